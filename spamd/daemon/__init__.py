@@ -1,0 +1,1 @@
+"""The running service: processes, signals, the control socket, logs and metrics."""

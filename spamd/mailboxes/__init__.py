@@ -1,0 +1,1 @@
+"""Mail on disk: reading it, watching it move, and delivering it."""

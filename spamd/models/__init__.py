@@ -1,0 +1,1 @@
+"""Bayes' rule, M1 to M4, weights and stacking. Nothing here knows about mail."""

@@ -1,0 +1,1 @@
+"""Scores and evaluations, laid out for people."""

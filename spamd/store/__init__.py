@@ -1,0 +1,1 @@
+"""The ledger of lessons, and the tables that are published from it."""
