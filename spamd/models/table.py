@@ -1,0 +1,68 @@
+# cython: cdivision=True
+"""The one table type: a flat array of whole numbers, which holds counts or weights.
+
+Whole numbers add up the same in any order, so a lesson can be taken out again exactly.
+"""
+
+from __future__ import annotations
+
+import cython
+from cython.cimports.cpython.bytes import PyBytes_AS_STRING, PyBytes_FromStringAndSize
+from cython.cimports.cpython.memoryview import PyMemoryView_GET_BUFFER
+
+
+@cython.final
+@cython.cclass
+class Table:
+    """Signed 32-bit numbers in any buffer, such as a mapped file.
+
+    Its length is a power of two. Slots are taken modulo that, so none can lie outside it.
+    """
+
+    _view: object
+    _values: cython.p_int
+    _mask: cython.uint
+    _read_only: cython.bint
+
+    def __init__(self, buffer: object) -> None:
+        view = memoryview(buffer).cast("B")  # type: ignore[arg-type]
+        size = len(view) // 4
+        if size == 0 or size & (size - 1):
+            raise ValueError(f"a table needs a power of two of slots, not {size}")
+        self._view = view
+        self._values = cython.cast(cython.p_int, PyMemoryView_GET_BUFFER(view).buf)
+        self._mask = size - 1
+        self._read_only = view.readonly
+
+    @staticmethod
+    def of_zeros(slots: int) -> Table:
+        """An empty table with at least this many slots."""
+        return Table(bytearray(4 << max(slots - 1, 0).bit_length()))
+
+    def add(self, slots: bytes, amount: cython.int) -> None:
+        if self._read_only:
+            raise TypeError("a published table is read-only")
+        where = cython.cast(cython.p_const_uint, PyBytes_AS_STRING(slots))
+        values = cython.cast(cython.p_uint, self._values)  # unsigned sums may wrap
+        mask: cython.uint = self._mask
+        at: cython.Py_ssize_t
+        for at in range(len(slots) // 4):
+            values[where[at] & mask] += amount
+
+    def total(self, slots: bytes) -> int:
+        where = cython.cast(cython.p_const_uint, PyBytes_AS_STRING(slots))
+        result: cython.longlong = 0
+        at: cython.Py_ssize_t
+        for at in range(len(slots) // 4):
+            result += self._values[where[at] & self._mask]
+        return result
+
+    def at(self, slots: bytes) -> bytes:
+        """The value in each slot, as an array of signed 32-bit numbers."""
+        where = cython.cast(cython.p_const_uint, PyBytes_AS_STRING(slots))
+        result: bytes = PyBytes_FromStringAndSize(cython.NULL, len(slots))
+        values = cython.cast(cython.p_int, PyBytes_AS_STRING(result))
+        at: cython.Py_ssize_t
+        for at in range(len(slots) // 4):
+            values[at] = self._values[where[at] & self._mask]
+        return result
