@@ -1,0 +1,72 @@
+"""The folders and files of one Maildir. Nothing here writes, or follows a symbolic link."""
+
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from spamd.mailboxes.roles import Roles, folder_name
+from spamd.settings.keys import Role
+
+MAX_DEPTH = 12
+MAX_DIRECTORIES = 20_000
+MESSAGE_DIRECTORIES = ("new", "cur")  # mail moves from new to cur, so this order misses none
+
+
+class Folder(NamedTuple):
+    path: str
+    name: str
+    role: Role
+    archive: bool
+    directories: tuple[str, ...]  # the paths of its new/ and cur/
+
+
+class Layout(NamedTuple):
+    folders: list[Folder]
+    branches: list[str]  # every directory in which a folder, or its new/ or cur/, could appear
+    unreadable: list[OSError]
+
+
+def read_layout(mailbox: str, roles: Roles) -> Layout:
+    """Find the folders, in the Maildir++ layout and in Dovecot's LAYOUT=fs alike."""
+    layout = Layout([], [], [])
+    pending = [(mailbox, 0)]
+    while pending and len(layout.branches) < MAX_DIRECTORIES:
+        path, depth = pending.pop()
+        layout.branches.append(path)
+        try:
+            with os.scandir(path) as entries:
+                names = {entry.name for entry in entries if entry.is_dir(follow_symlinks=False)}
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        except OSError as error:
+            layout.unreadable.append(error)
+            continue
+        if directories := tuple(f"{path}/{n}" for n in MESSAGE_DIRECTORIES if n in names):
+            name = folder_name(path[len(mailbox) :])
+            layout.folders.append(Folder(path, name, *roles.purpose(name), directories))
+        if depth < MAX_DEPTH:
+            below = sorted(names - {"tmp", *MESSAGE_DIRECTORIES}, reverse=True)
+            pending += ((f"{path}/{name}", depth + 1) for name in below)
+    return layout
+
+
+def message_files(folder: Folder) -> Iterator[os.DirEntry[str]]:
+    for directory in folder.directories:
+        with os.scandir(directory) as entries:
+            for entry in entries:
+                if entry.is_file(follow_symlinks=False) and not is_bookkeeping(entry.name):
+                    yield entry
+
+
+def is_bookkeeping(file_name: str) -> bool:
+    return file_name.startswith((".", "dovecot", "courierimap", "maildirfolder", "maildirsize"))
+
+
+def unique_name(path: str) -> str:
+    """The part of a file's name that stays when its flags change."""
+    return path.rpartition("/")[2].partition(":2,")[0]
+
+
+def flags_of(path: str) -> str:
+    """S is seen, R answered, P forwarded, F flagged, T deleted and D a draft."""
+    return path.rpartition("/")[2].partition(":2,")[2]
