@@ -1,0 +1,56 @@
+"""The verdict that each user's mail was given, kept for a while."""
+
+import time
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from spamd.labels import Score, Verdict
+from spamd.models.bayes import logistic
+from spamd.store.database import Database
+from spamd.store.names import user_key
+
+DAY_SECONDS = 86_400
+
+
+class Delivery(NamedTuple):
+    user: str
+    digest: bytes
+    score: Score
+    time: float
+
+
+class Deliveries:
+    def __init__(self, database: Database, days: int) -> None:
+        self._database = database
+        self._days = days
+
+    def record(self, deliveries: Iterable[Delivery]) -> None:
+        rows = [
+            (user_key(user), digest, score.verdict.value, score.log_odds, when)
+            for user, digest, score, when in deliveries
+        ]
+        with self._database.transaction():
+            self._database.execute_many(
+                "INSERT INTO deliveries VALUES (?, ?, ?, ?, ?) ON CONFLICT (owner, digest) DO UPDATE"
+                " SET verdict = excluded.verdict, log_odds = excluded.log_odds, time = excluded.time",
+                rows,
+            )
+
+    def find(self, user: str, digest: bytes) -> Delivery | None:
+        for verdict, log_odds, when in self._database.execute(
+            "SELECT verdict, log_odds, time FROM deliveries WHERE owner = ? AND digest = ?",
+            (user_key(user), digest),
+        ):
+            return Delivery(
+                user, digest, Score(Verdict(verdict), logistic(log_odds), log_odds), when
+            )
+        return None
+
+    def expire(self) -> None:
+        with self._database.transaction():
+            self._database.execute(
+                "DELETE FROM deliveries WHERE time < ?", (time.time() - self._days * DAY_SECONDS,)
+            )
+
+    def erase(self, user: str) -> None:
+        self._database.execute("DELETE FROM deliveries WHERE owner = ?", (user_key(user),))
