@@ -1,0 +1,1 @@
+../spamd/cli/templates/spamd.yaml

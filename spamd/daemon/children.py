@@ -1,0 +1,126 @@
+"""Forks the daemon's processes and keeps track of them."""
+
+import ctypes
+import gc
+import logging
+import os
+import signal
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Literal, NoReturn
+
+from spamd.daemon.board import DEATHS, HEARTBEATS, Board
+
+log = logging.getLogger(__name__)
+
+Role = Literal["worker", "learner"]
+
+PR_SET_PDEATHSIG = 1
+SETTLED_SECONDS = 2.0  # a process that dies younger than this is replaced ever more slowly
+FIRST_DELAY_SECONDS = 0.02
+MAX_DELAY_SECONDS = 2.0
+
+
+@dataclass
+class Child:
+    pid: int
+    role: Role
+    plan: int
+    row: int
+    born: float = field(default_factory=time.monotonic)
+    told: signal.Signals | None = None
+    heartbeats: float = 0
+    silence: float = 0
+
+
+class Children:
+    def __init__(self, board: Board) -> None:
+        self._board = board
+        self._alive: dict[int, Child] = {}
+        self._delay = {"worker": 0.0, "learner": 0.0}
+        self._not_before = {"worker": 0.0, "learner": 0.0}
+
+    def __iter__(self) -> Iterator[Child]:
+        return iter(self._alive.values())
+
+    def of(self, role: Role) -> list[Child]:
+        return [child for child in self if child.role == role]
+
+    def start(self, role: Role, plan: int, work: Callable[[], None]) -> None:
+        """Fork, unless it is too soon after a failure. The child starts with SIGTERM and SIGUSR1
+        blocked, and unblocks them when it is able to act on them.
+        """
+        if time.monotonic() < self._not_before[role]:
+            return
+        row, parent = self._board.vacant_row(child.row for child in self), os.getpid()
+        gc.freeze()  # else a collection in the child would copy every shared page
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
+        try:
+            pid = os.fork()
+            if pid == 0:
+                self._live(role, row, parent, work)
+            self._alive[pid] = Child(pid, role, plan, row)
+        except OSError as error:
+            log.error("cannot start a %s: %s", role, error.strerror)
+            self._back_off(role)
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+            gc.unfreeze()
+
+    def tell(self, child: Child, order: signal.Signals) -> None:
+        if child.told != order:
+            child.told = order
+            os.kill(child.pid, order)
+
+    def reap(self) -> None:
+        for child in list(self):
+            pid, status = os.waitpid(child.pid, os.WNOHANG)
+            if not pid:
+                continue
+            del self._alive[pid]
+            self._board.vacate(child.row)
+            code = os.waitstatus_to_exitcode(status)
+            if code or not child.told:
+                how = signal.strsignal(-code) if code < 0 else f"exit status {code}"
+                log.error("%s %d died: %s", child.role, pid, how)
+                self._board.own[DEATHS] += 1
+                if time.monotonic() - child.born > SETTLED_SECONDS:
+                    self._delay[child.role] = 0
+                self._back_off(child.role)
+
+    def kill_hung_workers(self, elapsed: float, limit: float) -> None:
+        for worker in self.of("worker"):
+            heartbeats = self._board.row(worker.row)[HEARTBEATS]
+            worker.silence = worker.silence + elapsed if heartbeats == worker.heartbeats else 0
+            worker.heartbeats = heartbeats
+            if worker.silence > limit and worker.told != signal.SIGKILL:
+                log.error("worker %d has hung for %d seconds", worker.pid, limit)
+                self.tell(worker, signal.SIGKILL)
+
+    def _back_off(self, role: Role) -> None:
+        self._not_before[role] = time.monotonic() + self._delay[role]
+        self._delay[role] = min(2 * self._delay[role] or FIRST_DELAY_SECONDS, MAX_DELAY_SECONDS)
+
+    def _live(self, role: Role, row: int, parent: int, work: Callable[[], None]) -> NoReturn:
+        code = 1
+        try:
+            self._board.sit(row)
+            ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
+            if os.getppid() == parent:  # else it died before we asked to die with it
+                _leave_signals_to_supervisor()
+                work()
+                code = 0
+        except BaseException:
+            log.exception("a %s failed", role)
+        finally:
+            os._exit(code)
+
+
+def _leave_signals_to_supervisor() -> None:
+    signal.set_wakeup_fd(-1)
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    # A terminal sends these to the whole process group.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    signal.pthread_sigmask(signal.SIG_SETMASK, [signal.SIGTERM, signal.SIGUSR1])

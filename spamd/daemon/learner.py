@@ -1,0 +1,152 @@
+"""The learner: the one process of the daemon that opens the store."""
+
+import asyncio
+import logging
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import uvloop
+
+from spamd.daemon.board import (
+    ACCEPTING,
+    BACKLOG,
+    LEARNING,
+    LOST_DELIVERIES,
+    REFRESHED,
+    STORE_UP,
+)
+from spamd.daemon.control_server import ControlServer
+from spamd.daemon.deliveries import WaitingDeliveries
+from spamd.daemon.log import describe
+from spamd.daemon.plan import Plan
+from spamd.daemon.teacher import Teacher
+from spamd.errors import StoreError
+from spamd.mailboxes.watcher import Watcher
+
+log = logging.getLogger(__name__)
+
+NICENESS = 5  # mail comes first, yet a busy machine still learns
+REFRESH_SECONDS = 1.0
+EXPIRY_SECONDS = 600.0
+TICK_SECONDS = 0.2
+PARTING_SECONDS = 5.0
+
+
+def run_learner(plan: Plan) -> None:
+    os.nice(NICENESS)
+    uvloop.run(Learner(plan).run())
+
+
+class Learner:
+    def __init__(self, plan: Plan) -> None:
+        settings, shared = plan.settings, plan.shared
+        self._plan = plan
+        self._row = shared.board.own
+        self._waiting = WaitingDeliveries(shared.deliveries)
+        self._teacher = Teacher(settings, self._waiting, shared.board, shared.log)
+        self._watcher = Watcher(settings, plan.directory, self._teacher)
+        self._control = ControlServer(
+            self._teacher, plan.directory, settings.limits.message_bytes, self._status
+        )
+        self._stop = threading.Event()
+        self._troubles: dict[str, str] = {}
+
+    async def run(self) -> None:
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self._stop.set)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
+        self._start(self._keep_tables)
+        watching = self._start(lambda: self._watcher.run(self._stop))
+        recording = self._start(self._record_deliveries)
+        await self._control.open(self._plan.control)
+        self._row[LEARNING] = 1
+        lost_before = self._row[LOST_DELIVERIES]
+        while not self._stop.is_set():
+            self._waiting.collect()  # the pipe must not fill while the store keeps us waiting
+            self._row[LOST_DELIVERIES] = lost_before + self._waiting.dropped
+            self._row[BACKLOG] = self._watcher.backlog + self._control.backlog
+            await asyncio.sleep(TICK_SECONDS)
+        self._row[LEARNING] = 0
+        await self._control.close()
+        # A rebuild is not worth waiting for: the store is safe from a stop at any moment.
+        closing = self._start(lambda: self._close_after(watching, recording))
+        closing.join(PARTING_SECONDS)
+
+    def _start(self, work: Callable[[], None]) -> threading.Thread:
+        def guarded() -> None:
+            try:
+                work()
+            except Exception:
+                log.exception("the learner failed")
+                os._exit(1)  # half a learner would fail in silence; the supervisor starts a new one
+
+        thread = threading.Thread(target=guarded, daemon=True)
+        thread.start()
+        return thread
+
+    def _close_after(self, *threads: threading.Thread) -> None:
+        for thread in threads:
+            thread.join()
+        with suppress(StoreError):
+            self._teacher.close()
+
+    def _keep_tables(self) -> None:
+        next_expiry = time.monotonic()
+        while not self._stop.is_set():
+            fresh = self._attempt("refresh the tables", self._refresh)
+            self._row[REFRESHED] = self._plan.number
+            if fresh and time.monotonic() >= next_expiry:
+                self._attempt("expire delivery records", self._expire)
+                next_expiry = time.monotonic() + EXPIRY_SECONDS
+            if not (fresh and self._attempt("hear from other nodes", self._wait_for_news)):
+                self._stop.wait(REFRESH_SECONDS)
+
+    def _refresh(self) -> None:
+        self._teacher.with_trainer(lambda trainer: trainer.refresh())
+
+    def _expire(self) -> None:
+        self._teacher.with_trainer(lambda trainer: trainer.deliveries.expire())
+
+    def _wait_for_news(self) -> None:
+        self._teacher.with_trainer(lambda trainer: trainer.database).wait_for_news(REFRESH_SECONDS)
+
+    def _record_deliveries(self) -> None:
+        stopping = False
+        while not stopping:
+            stopping = self._stop.wait(TICK_SECONDS)
+            self._waiting.collect()
+            if self._waiting and not self._attempt("record deliveries", self._hand_over):
+                self._stop.wait(REFRESH_SECONDS)
+
+    def _hand_over(self) -> None:
+        while self._waiting:
+            self._teacher.with_trainer(
+                lambda trainer: self._waiting.hand_over(trainer.deliveries.record)
+            )
+
+    def _attempt(self, task: str, work: Callable[[], None]) -> bool:
+        """Do work that will be tried again, and log only when its luck changes."""
+        try:
+            work()
+        except (StoreError, OSError) as error:
+            if not self._stop.is_set() and self._troubles.get(task) != describe(error):
+                log.error("cannot %s for now: %s", task, describe(error))
+            self._troubles[task] = describe(error)
+        else:
+            if self._troubles.pop(task, None):
+                log.info("can %s again", task)
+        self._row[STORE_UP] = not self._troubles
+        return task not in self._troubles
+
+    def _status(self) -> dict[str, Any]:
+        return {
+            "pid": os.getppid(),
+            "started": self._plan.shared.started,
+            "workers": int(self._plan.shared.board.total(ACCEPTING)),
+            "listeners": {door.name: str(door.endpoint) for door in self._plan.doors},
+            "backlog": self._watcher.backlog + self._control.backlog,
+        }
