@@ -1,4 +1,4 @@
-"""Decides which peers are served and trusted, and keeps count of the open connections."""
+"""Decides which peers are served and trusted, and counts connections and the mail in them."""
 
 import asyncio
 from collections.abc import Iterable
@@ -8,6 +8,8 @@ from ipaddress import IPv4Address, IPv6Address, ip_address
 from typing import Protocol
 
 from spamd.settings import Network, Settings
+
+MAX_HELD_BYTES = 512 * 2**20  # of mail in the memory of one worker
 
 Peer = IPv4Address | IPv6Address | None
 """The other end of a connection. None is a Unix socket."""
@@ -44,7 +46,8 @@ def is_local(peer: Peer) -> bool:
 class Gate:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._open: set[Connection] = set()
+        self._open: dict[Connection, int] = {}  # with the bytes of mail that each holds
+        self._room = max(MAX_HELD_BYTES, 2 * settings.limits.message_bytes)
 
     def __len__(self) -> int:
         return len(self._open)
@@ -55,11 +58,20 @@ class Gate:
             return Admission.STRANGER
         if len(self._open) >= self._settings.limits.connections:
             return Admission.BUSY
-        self._open.add(connection)
+        self._open[connection] = 0
         return Admission.SERVED
 
     def leave(self, connection: Connection) -> None:
-        self._open.discard(connection)
+        self._room += self._open.pop(connection, 0)
+
+    def hold(self, connection: Connection, size: int) -> bool:
+        """Note how much mail the connection now has in memory, unless that leaves no room."""
+        growth = size - self._open[connection]
+        if growth > self._room:
+            return False
+        self._room -= growth
+        self._open[connection] = size
+        return True
 
     def trusts(self, peer: Peer) -> bool:
         """Whether this peer may teach."""

@@ -1,0 +1,1 @@
+"""What the SMTP and LMTP proxies share: parsers, the dialogue with a sender, and the way out."""

@@ -1,0 +1,49 @@
+"""What all the sessions of one listener share."""
+
+from spamd.servers.contract import Context
+from spamd.servers.proxy import tls
+from spamd.servers.proxy.client import Extensions, Route
+from spamd.servers.proxy.maildirs import Maildirs
+from spamd.servers.proxy.outlet import Outlet
+from spamd.servers.proxy.pool import Pool
+from spamd.servers.proxy.relay import Relay
+from spamd.servers.proxy.replies import Reply
+from spamd.settings.keys import MailListener
+
+# Those that ask nothing of us but to pass commands and bytes on as they came.
+PASSED_ON = (b"8BITMIME", b"SMTPUTF8", b"DSN", b"ENHANCEDSTATUSCODES")
+
+
+class Service:
+    def __init__(self, context: Context, listener: MailListener, hello: str) -> None:
+        self.context = context
+        self.listener = listener
+        self.limits = context.settings.limits
+        # Postfix takes a server that goes by Postfix's own name for a mail loop.
+        self.name = context.settings.hostname or f"spamd.{context.hostname}"
+        self.tls = tls.server_context(listener)
+        self._pool = listener.relay and Pool(
+            Route(
+                listener.relay,
+                f"{hello} {self.name}".encode(),
+                self.limits.relay_seconds,
+                tls.client_context(listener),
+                listener.relay_name or listener.relay.host,
+            )
+        )
+
+    def new_outlet(self) -> Outlet:
+        return Relay(self._pool) if self._pool else Maildirs(self.context.desk)
+
+    def offer(self, onward: Extensions, *, starttls: bool, xforward: bool) -> Reply:
+        """The reply to EHLO, given what the outlet can take."""
+        size = self.limits.message_bytes
+        if (theirs := onward.get(b"SIZE", b"")).isdigit() and len(theirs) <= 20:
+            size = min(size, int(theirs) or size)  # 0 means no limit (RFC 1870 section 4)
+        lines = [self.name.encode(), b"PIPELINING", b"SIZE %d" % size]
+        lines += [keyword for keyword in PASSED_ON if keyword in onward]
+        if starttls:
+            lines.append(b"STARTTLS")
+        if xforward and b"XFORWARD" in onward:
+            lines.append(b"XFORWARD " + onward[b"XFORWARD"])
+        return Reply(250, tuple(lines))

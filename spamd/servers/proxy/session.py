@@ -1,0 +1,209 @@
+"""A sender's connection, from admission to close: aiosmtpd's server with its traps taken out.
+
+As it comes, aiosmtpd answers an exception with a permanent 500, cancels a handler in mid-relay
+when the client closes its half, writes each reply on its own, and costs more to set up than a
+message costs to relay.
+"""
+
+import asyncio
+import logging
+import socket
+from typing import AnyStr, ClassVar, cast
+
+from aiosmtpd.smtp import SMTP, syntax
+
+from spamd.errors import ProtocolError
+from spamd.servers.gate import Admission, peer_of
+from spamd.servers.proxy.commands import MAX_COMMAND_BYTES, Command, CommandParser
+from spamd.servers.proxy.replies import Reply
+from spamd.servers.proxy.service import Service
+from spamd.servers.proxy.wire import READ_BYTES, Wire
+
+log = logging.getLogger(__name__)
+
+MAX_UNKNOWN_COMMANDS = 20
+MAX_UNSENT_REPLIES = 100
+WEB_VERBS = ("GET", "POST", "PUT", "CONNECT")  # a web page can make a browser write to loopback
+
+REFUSALS = {
+    Admission.BUSY: Reply.of("421 4.3.2 Too many connections; try again later"),
+    Admission.STRANGER: Reply.of("554 5.7.1 Access denied"),
+}
+TIMED_OUT = Reply.of("421 4.4.2 Timed out")
+SHUTTING_DOWN = Reply.of("421 4.3.2 Shutting down; try again later")
+OUR_FAULT = Reply.of("421 4.3.0 Local error; try again later")
+NOT_SMTP = Reply.of("421 4.7.0 This is a mail server")
+UNKNOWN = Reply.of("500 5.5.2 Command not recognized")
+TOO_LONG = Reply.of("500 5.5.2 Line too long")
+
+
+class Session(SMTP):
+    """Reads commands, and calls `smtp_VERB` for each of `verbs`."""
+
+    line_length_limit = READ_BYTES  # aiosmtpd makes this the size of the stream's buffer
+    verbs: ClassVar[tuple[str, ...]]
+    protocol_name: ClassVar[str]
+
+    def __init__(self, service: Service) -> None:
+        super().__init__(
+            _NoHooks(),
+            hostname=service.name,
+            tls_context=service.tls,
+            loop=asyncio.get_running_loop(),
+        )
+        self._service = service
+        self._gate = service.context.gate
+        self._commands = CommandParser()
+        self._command = Command("", "", b"")
+        self._unsent: list[bytes] = []
+        self._unknown_commands = 0
+        self._encrypted = False
+        self._between_commands = False
+        self._finishing = False
+        self._over = False
+
+    def __dir__(self) -> list[str]:
+        # aiosmtpd finds its commands by inspecting all of `dir(self)`, for every connection.
+        return [f"smtp_{verb}" for verb in self.verbs]
+
+    @property
+    def in_transaction(self) -> bool:
+        raise NotImplementedError
+
+    def release(self) -> None:
+        """Let go of whatever the session holds."""
+        raise NotImplementedError
+
+    async def forget_client(self) -> None:
+        """Go back to the state before EHLO."""
+        raise NotImplementedError
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._peer = peer_of(transport)
+        admission = self._gate.admit(self, self._peer)
+        if admission is not Admission.SERVED:
+            log.warning("refused %s: %s", self._peer or "a Unix peer", REFUSALS[admission])
+            cast(asyncio.Transport, transport).write(bytes(REFUSALS[admission]))
+            transport.close()
+            return
+        if self._peer is not None:  # asyncio leaves Nagle's delay on for an inherited socket
+            transport.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        super().connection_made(transport)
+        self._wire = Wire(self._reader, self._writer, self._service.limits.idle_seconds)
+
+    # aiosmtpd's own versions cancel the dialogue, wherever it is. Ours notices at its next read.
+    def eof_received(self) -> bool | None:
+        return asyncio.StreamReaderProtocol.eof_received(self)
+
+    def connection_lost(self, error: Exception | None) -> None:
+        asyncio.StreamReaderProtocol.connection_lost(self, error)
+
+    def _reset_timeout(self, duration: float | None = None) -> None:
+        """The wire keeps the time, and does not hold a slow next hop against the client."""
+
+    def finish(self) -> None:
+        self._finishing = True
+        if self._between_commands and not self.in_transaction:
+            self._wire.interrupt(InterruptedError())
+
+    def reply(self, reply: Reply) -> None:
+        """Replies to pipelined commands go out together (RFC 2920 section 3.2)."""
+        self._unsent.append(bytes(reply))
+
+    def flush(self) -> None:
+        if self._unsent:
+            self._wire.write(b"".join(self._unsent))
+            self._unsent.clear()
+
+    def hang_up(self, reply: Reply) -> None:
+        self.reply(reply)
+        self._over = True
+
+    async def push(self, status: AnyStr) -> None:
+        """Take a reply from aiosmtpd's own commands, which know no enhanced status codes."""
+        code, _, text = str(status).partition(" ")
+        self.reply(Reply.of(f"{code} {code[0]}.0.0 {text}"))
+
+    async def _handle_client(self) -> None:
+        try:
+            self.reply(Reply.of(f"220 {self.hostname} {self.protocol_name} spamd"))
+            while not self._over:
+                self._command = self._commands.take() or await self._wait_for_command()
+                await self._obey(self._command)
+                if len(self._unsent) >= MAX_UNSENT_REPLIES:
+                    self.flush()
+                    await self._wire.drain()
+        except InterruptedError:
+            self.reply(SHUTTING_DOWN)
+        except TimeoutError:
+            self.reply(TIMED_OUT)
+        except OSError as error:
+            log.debug("lost %s: %s", self._peer, error)
+        except ProtocolError:
+            self.reply(TOO_LONG)
+        except Exception:
+            log.exception("a session failed, and its sender keeps the mail")
+            self.reply(OUR_FAULT)
+        finally:
+            self._gate.leave(self)
+            self.flush()
+            self._wire.close()
+            self.release()
+            self._smtp_methods.clear()  # they point back at us, which would leave us to the gc
+
+    async def _wait_for_command(self) -> Command:
+        if self._finishing and not self.in_transaction:
+            raise InterruptedError
+        self.flush()
+        self._between_commands = True
+        try:
+            if self._wire.congested:
+                await self._wire.drain()
+            self._wire.restart_clock()  # for the whole line, however slowly it drips
+            while not (command := self._commands.take()):
+                self._commands.feed(await self._wire.read())
+        finally:
+            self._between_commands = False
+        return command
+
+    async def _obey(self, command: Command) -> None:
+        if self._finishing and not self.in_transaction and command.verb != "QUIT":
+            self.hang_up(SHUTTING_DOWN)
+        elif method := self._smtp_methods.get(command.verb):
+            await method(command.argument)
+        elif command.verb in WEB_VERBS or self._unknown_commands >= MAX_UNKNOWN_COMMANDS:
+            self.hang_up(NOT_SMTP)
+        else:
+            self._unknown_commands += 1
+            self.reply(TOO_LONG if len(command.line) > MAX_COMMAND_BYTES else UNKNOWN)
+
+    @syntax("QUIT")
+    async def smtp_QUIT(self, arg: str) -> None:
+        self.hang_up(Reply.of("221 2.0.0 Bye"))
+
+    @syntax("STARTTLS", when="tls_context")
+    async def smtp_STARTTLS(self, arg: str) -> None:
+        if not self.tls_context:
+            self.reply(Reply.of("502 5.5.1 STARTTLS is not offered"))
+        elif self._encrypted or self.in_transaction:
+            self.reply(Reply.of("503 5.5.1 STARTTLS is not possible now"))
+        elif arg:
+            self.reply(Reply.of("501 5.5.4 Syntax: STARTTLS"))
+        else:
+            await self.forget_client()
+            self._commands = CommandParser()  # what came behind STARTTLS was not encrypted
+            self.reply(Reply.of("220 2.0.0 Ready to start TLS"))
+            self.flush()
+            try:
+                await self._wire.start_tls(self.tls_context)
+            except OSError as error:
+                log.warning("TLS with %s failed: %r", self._peer or "a Unix peer", error)
+                self._over = True
+            self._encrypted = True
+
+
+class _NoHooks:
+    """aiosmtpd's handler. Its hooks would get addresses rewritten, and parameters refused."""
+
+    def __dir__(self) -> list[str]:
+        return []

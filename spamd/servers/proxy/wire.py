@@ -1,0 +1,109 @@
+"""One connection's streams, with a deadline on every wait."""
+
+import asyncio
+import ssl
+
+READ_BYTES = 256 * 1024
+
+
+class Wire:
+    """Raises `OSError` when the peer is gone, and its subclass `TimeoutError` when it is late."""
+
+    def __init__(
+        self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, patience: float
+    ) -> None:
+        self._reader = reader
+        self._writer = writer
+        self._patience = patience
+        self._loop = asyncio.get_running_loop()
+        # Moving a timer for each command is costly, so one timer looks at the deadline lazily.
+        self._timer: asyncio.TimerHandle | None = None
+        self._deadline = 0.0
+        self._waiting = False
+        # Streams have no public way to look at, or drop, what has come and was not yet read.
+        self._unread: bytearray = reader._buffer  # type: ignore[attr-defined]
+
+    @property
+    def broken(self) -> bool:
+        """Whether writing is in vain. A peer that only closed its own half may still be reading."""
+        return self._writer.is_closing()
+
+    @property
+    def quiet(self) -> bool:
+        """Whether the peer is still there, and has sent nothing that we have not read."""
+        return not (self._unread or self._reader.at_eof() or self._writer.is_closing())
+
+    def restart_clock(self) -> None:
+        self._deadline = self._loop.time() + self._patience
+
+    def grant(self, seconds: float) -> None:
+        """Put off the deadline, but never beyond a fresh one."""
+        self._deadline = min(self._deadline + seconds, self._loop.time() + self._patience)
+
+    async def read(self) -> bytes:
+        self._start_waiting()
+        try:
+            data = await self._reader.read(READ_BYTES)
+        finally:
+            self._waiting = False
+        if not data:
+            raise ConnectionError("it hung up")
+        return data
+
+    def write(self, data: bytes) -> None:
+        if not self._writer.is_closing():
+            self._writer.write(data)
+
+    async def drain(self) -> None:
+        """Let other connections have a turn, and wait while the peer is behind with reading."""
+        await asyncio.sleep(0)
+        self.restart_clock()
+        self._start_waiting()
+        try:
+            await self._writer.drain()
+        finally:
+            self._waiting = False
+        if error := self._reader.exception():
+            raise error
+
+    @property
+    def congested(self) -> bool:
+        return self._writer.transport.get_write_buffer_size() > 0
+
+    async def start_tls(self, context: ssl.SSLContext, name: str | None = None) -> None:
+        if self.congested:  # waiting for it would let plain text in behind the next line
+            raise ConnectionError("it does not read")
+        self._unread.clear()  # or plain text would pass for encrypted (RFC 3207 section 4.2)
+        await self._writer.start_tls(
+            context, server_hostname=name, ssl_handshake_timeout=self._patience
+        )
+
+    def interrupt(self, error: OSError) -> None:
+        """Make the current wait, and every later one, raise this."""
+        self._reader.set_exception(error)
+        if self.congested:
+            self._writer.transport.abort()
+
+    def close(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        if self._writer.is_closing():
+            return
+        if self.congested:  # an orderly close would wait for ever on a peer that does not read
+            self._writer.transport.abort()
+        else:
+            self._writer.close()
+
+    def _start_waiting(self) -> None:
+        self._waiting = True
+        if self._timer is None:
+            self._timer = self._loop.call_at(self._deadline, self._check_deadline)
+
+    def _check_deadline(self) -> None:
+        self._timer = None
+        if not self._waiting:
+            return
+        if self._loop.time() < self._deadline:
+            self._start_waiting()
+        else:
+            self.interrupt(TimeoutError(f"it kept us waiting for {self._patience:g} seconds"))
