@@ -47,6 +47,13 @@ class GatedProtocol(asyncio.Protocol):
         """For how many seconds the peer may be silent just now."""
         return self.context.settings.limits.idle_seconds
 
+    def hold(self, size: int) -> bool:
+        """Whether the worker has room for this much of the peer's mail."""
+        has_room = self.context.gate.hold(self, size)
+        if not has_room:
+            self.complain("put off, as the worker holds too much mail")
+        return has_room
+
     def start(self, work: Coroutine[None, None, None]) -> None:
         self.job = self.loop.create_task(self._run(work))
 

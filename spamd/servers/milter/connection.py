@@ -71,7 +71,9 @@ class MilterConnection(GatedProtocol):
         if output := conversation.take_output():
             self.transport.write(output)
         may_finish = self._is_finishing and not conversation.has_mail_in_flight
-        if mail:
+        if not self.hold(conversation.size + len((mail and mail.message) or b"")):
+            self.transport.close()
+        elif mail:
             self.start(self._judge(mail))
         elif conversation.is_over or self._has_hung_up or may_finish:
             self.transport.close()

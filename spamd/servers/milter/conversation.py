@@ -5,6 +5,7 @@ import struct
 
 from spamd.errors import ProtocolError
 from spamd.labels import Score
+from spamd.message.received import is_local_hop
 from spamd.message.stamp import own_fields
 from spamd.servers.milter import packets
 from spamd.servers.milter.draft import Draft, Mail
@@ -20,8 +21,7 @@ _STEPS = sum(packets.NO_REPLY.values()) | packets.NOUNKNOWN | packets.HDR_LEADSP
 _CONTINUE = packet(packets.CONTINUE)
 
 # A host name, the address family, a port, and the address.
-_CLIENT = re.compile(rb"([^\0]*)\0[46]..(?:IPv6:)?([0-9A-Fa-f:.]{2,45})\0", re.DOTALL)
-_LOOPBACK = re.compile(rb"(::ffff:)?127\..*|::1|(0:){7}1", re.IGNORECASE)
+_CLIENT = re.compile(rb"([^\0]*)\0[46]..((?:IPv6:)?[0-9A-Fa-f:.]{2,45})\0", re.DOTALL)
 _NOT_IN_A_NAME = re.compile(rb"[^\w.-]")
 
 
@@ -44,6 +44,11 @@ class Conversation:
     @property
     def has_mail_in_flight(self) -> bool:
         return self._draft is not None
+
+    @property
+    def size(self) -> int:
+        """How much unfinished mail is in memory."""
+        return len(self._input) + (self._draft.size if self._draft else 0)
 
     def receive(self, data: bytes) -> None:
         self._input += data
@@ -124,8 +129,7 @@ class Conversation:
 
     def _connect(self, payload: bytearray) -> None:
         match = _CLIENT.match(payload)
-        is_remote = match and not _LOOPBACK.fullmatch(match[2])
-        self._client = (_host_name(match[1]), bytes(match[2])) if match and is_remote else None
+        self._client = (_host_name(match[1]), bytes(match[2])) if match else None
         self._helo = b"unknown"
 
     def _received(self) -> bytes:
@@ -135,8 +139,8 @@ class Conversation:
         """
         if self._client is None:
             return b""
-        names = (self._helo, *self._client, self._hostname)
-        return b"Received: from %b (%b [%b])\r\n\tby %b\r\n" % names
+        value = b"from %b (%b [%b]) by %b" % (self._helo, *self._client, self._hostname)
+        return b"" if is_local_hop(value) else b"Received: %b\r\n" % value
 
     def _open(self) -> Draft:
         self._draft = self._draft or Draft(self._limits, self._received())

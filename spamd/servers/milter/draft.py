@@ -28,6 +28,10 @@ class Draft:
         self._copies: dict[bytes, int] = {}
         self._in_header = True
 
+    @property
+    def size(self) -> int:
+        return 0 if self._text.closed else self._text.tell()
+
     def add_recipient(self, path: bytearray) -> None:
         if len(self._recipients) <= self._limits.recipients:
             address = path[:MAX_ADDRESS_BYTES].removeprefix(b"<").removesuffix(b">")
@@ -40,7 +44,7 @@ class Draft:
             self._forged.append((name, self._copies[key]))
         if b"\n" in value:  # mail servers fold with a bare LF here
             value = value.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n")
-        self._write(b"%b%b%b\r\n" % (name, separator, value))
+        self._write(name + separator + value + b"\r\n")
 
     def add_body(self, chunk: bytearray) -> None:
         if self._in_header:

@@ -17,6 +17,7 @@ from spamd.servers.spamc.request import Command, Request, RequestReader
 from spamd.settings import SpamcListener
 
 LINGER_SECONDS = 5
+_DONE = {Outcome.LEARNED: "DidSet", Outcome.RELABELLED: "DidSet", Outcome.FORGOTTEN: "DidRemove"}
 
 
 def protocol_factory(context: Context, listener: SpamcListener) -> Callable[[], asyncio.Protocol]:
@@ -34,16 +35,16 @@ class SpamcConnection(GatedProtocol):
     def data_received(self, data: bytes) -> None:
         if self._reader:
             self.last_heard = self.loop.time()
-            self._read(partial(self._reader.feed, data))
+            self._read(self._reader, data)
 
     def eof_received(self) -> bool:
         if self._reader and self._reader.has_begun:
-            self._read(self._reader.end)
+            self._read(self._reader, None)
         return self.job is not None  # spamc and Exim half-close, and wait for the reply
 
     def finish(self) -> None:
         if self._reader and not self._reader.has_begun:
-            self._refuse(Status.EX_TEMPFAIL, "spamd is stopping")
+            self.transport.close()
 
     def turn_away(self, admission: Admission) -> None:
         if admission is Admission.BUSY:
@@ -51,9 +52,13 @@ class SpamcConnection(GatedProtocol):
         else:
             self._refuse(Status.EX_NOPERM, "this host is not served")
 
-    def _read(self, step: Callable[[], Request | None]) -> None:
+    def _read(self, reader: RequestReader, data: bytes | None) -> None:
+        """`data` is None at the end of the input."""
         try:
-            if request := step():
+            request = reader.end() if data is None else reader.feed(data)
+            if not self.hold(reader.size):
+                self._refuse(Status.EX_TEMPFAIL, "too much mail at once")
+            elif request:
                 self._reader = None
                 self._serve(request)
         except (ProtocolError, InputError) as error:
@@ -112,9 +117,6 @@ class SpamcConnection(GatedProtocol):
         self._reader = None
         self.transport.write(text)
         self.hang_up_within(LINGER_SECONDS)
-
-
-_DONE = {Outcome.LEARNED: "DidSet", Outcome.RELABELLED: "DidSet", Outcome.FORGOTTEN: "DidRemove"}
 
 
 def _label(request: Request) -> Label | None:

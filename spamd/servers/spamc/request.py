@@ -54,6 +54,11 @@ class RequestReader:
     def has_begun(self) -> bool:
         return bool(self._start or self._line)
 
+    @property
+    def size(self) -> int:
+        """How much of the message is in memory."""
+        return self._body.size if self._body else 0
+
     def feed(self, data: bytes) -> Request | None:
         """The request, once it is complete."""
         if self._body is None:
@@ -125,6 +130,7 @@ class _Body:
         self._length = length
         self._limit = limit
         self._received = 0
+        self.size = 0
         self._inflater = zlib.decompressobj() if compressed else None
         self._message = io.BytesIO()  # gives up its bytes without a copy
         self._check_size(length or 0)
@@ -136,7 +142,7 @@ class _Body:
         if self._inflater:
             self._inflate(self._inflater, data[:room])
         else:
-            self._message.write(data[:room])
+            self.size += self._message.write(data[:room])
         if self._length is None:
             self._check_size(self._received)
             return False
@@ -152,8 +158,8 @@ class _Body:
     def _inflate(self, inflater: "zlib._Decompress", data: bytes) -> None:
         try:
             while not inflater.eof and (piece := inflater.decompress(data, _INFLATE_STEP)):
-                self._message.write(piece)
-                self._check_size(self._message.tell())
+                self.size += self._message.write(piece)
+                self._check_size(self.size)
                 data = inflater.unconsumed_tail
         except zlib.error:
             raise InputError("the message is not a zlib stream") from None
