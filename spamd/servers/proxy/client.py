@@ -3,6 +3,7 @@
 import asyncio
 import ssl
 from collections.abc import Iterable, Sequence
+from time import monotonic
 from typing import NamedTuple, Self
 
 from spamd.errors import ProtocolError
@@ -32,6 +33,7 @@ class Client:
         self._wire = wire
         self._replies = ReplyParser()
         self._owed = 1  # the greeting
+        self._last_written = 0.0
         self.extensions: Extensions = {}
         self.messages = 0
         self.refusals = 0
@@ -58,6 +60,10 @@ class Client:
         """Whether it is still there, and has said no more and no less than we asked for."""
         return not self._owed and self._replies.empty and self._wire.quiet
 
+    @property
+    def silent_seconds(self) -> float:
+        return monotonic() - self._last_written
+
     async def ask(self, commands: Sequence[bytes]) -> list[Reply]:
         """The reply to each command. They go together if the next hop allows it."""
         step = MAX_PIPELINED if b"PIPELINING" in self.extensions else 1
@@ -80,6 +86,7 @@ class Client:
         for number, piece in enumerate(on_the_wire(parts)):
             if number:
                 await self._wire.drain()
+                await asyncio.sleep(0)  # a big message must not hold up other connections
             self._write(piece, 0)
         self._owed = answers
         self.messages += 1
@@ -122,6 +129,7 @@ class Client:
     def _write(self, data: bytes, answers: int) -> None:
         self._check_step()
         self._wire.write(data)
+        self._last_written = monotonic()
         self._owed = answers
 
     def _check_step(self) -> None:

@@ -183,6 +183,7 @@ class Dialogue(Session):
             if parser.size > limit + MAX_DISCARDED_BYTES:
                 self._over = True
                 return TOO_BIG
+            await self._outlet.keep_alive()
             self._wire.grant(len(data) / MIN_BYTES_A_SECOND)
             data = await self._wire.read()
 

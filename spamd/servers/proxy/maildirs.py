@@ -38,6 +38,9 @@ class Maildirs:
     async def add(self, recipients: Sequence[Path]) -> list[Reply]:
         return [self._look_up(recipient.address) for recipient in recipients]
 
+    async def keep_alive(self) -> None:
+        """Nobody is waiting."""
+
     async def send(self, copy: Copy) -> Reply:
         addresses = [recipient.address for recipient in copy.recipients]
         try:

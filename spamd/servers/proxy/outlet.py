@@ -47,6 +47,9 @@ class Outlet(Protocol):
     async def add(self, recipients: Sequence[Path]) -> list[Reply]:
         """The reply to each RCPT."""
 
+    async def keep_alive(self) -> None:
+        """The message is still coming in: do not let the far side give up waiting for it."""
+
     async def send(self, copy: Copy) -> Reply:
         """Send the one copy of an SMTP transaction."""
 

@@ -1,5 +1,6 @@
 """The outlet that keeps the next hop in lockstep with one sender, and passes its replies back."""
 
+import asyncio
 import logging
 from collections.abc import Sequence
 
@@ -13,6 +14,8 @@ from spamd.servers.proxy.replies import Reply
 log = logging.getLogger(__name__)
 
 MAX_XFORWARDS = 32  # before one MAIL; there are seven attributes
+HOLD_SECONDS = 2  # the next hop has few processes, and a silent sender must not keep one
+KEEP_ALIVE_SECONDS = 30
 FAULTS = (OSError, ProtocolError)
 
 # We keep no queue, so after any doubt the sender must keep the mail.
@@ -28,16 +31,20 @@ class Relay:
         self._borrowed = False  # it came from the pool, and has not answered us yet
         self._xforwards: list[bytes] = []
         self._sender = b""
-        self._held: list[Path] | None = None  # the recipients of the next hop's open transaction
+        self._begun = False  # the next hop may hold a part of an envelope
+        self._held: list[Path] = []  # the recipients in that
+        self._hold_timer: asyncio.TimerHandle | None = None
         self.failure: Reply | None = None
 
     async def open(self) -> Extensions:
         try:
-            return (await self._connected()).extensions
+            client = await self._connected()
         except FAULTS as error:
             # MAIL will be deferred. A sender that missed SMTPUTF8 here would bounce instead.
             self._fail(error)
             return OWN_EXTENSIONS
+        self._let_go_later()
+        return client.extensions
 
     async def forward_client(self, command: bytes) -> Reply:
         if len(self._xforwards) >= MAX_XFORWARDS:
@@ -60,6 +67,10 @@ class Relay:
         self._hold(recipients, replies)
         return replies
 
+    async def keep_alive(self) -> None:
+        if self._client and self._client.silent_seconds > KEEP_ALIVE_SECONDS:
+            await self._ask([b"NOOP"])
+
     async def send(self, copy: Copy) -> Reply:
         return (await self._transmit(copy, answers=1))[0]
 
@@ -71,19 +82,30 @@ class Relay:
         return [next(answers) if reply.positive else reply for reply in replies]
 
     async def reset(self) -> None:
-        if self._held is not None or self._xforwards:
-            await self._abandon()
+        await self._abandon()
         self._xforwards.clear()
         self.failure = None
+        self._let_go_later()
 
     def close(self) -> None:
-        if self._client and self._held is None and not self._xforwards:
+        self._cancel_letting_go()
+        if self._client and not self._begun:
             self._pool.give_back(self._client)
             self._client = None
         self._disconnect()
 
+    def _let_go_later(self) -> None:
+        if self._client and not self._hold_timer:
+            self._hold_timer = asyncio.get_running_loop().call_later(HOLD_SECONDS, self.close)
+
+    def _cancel_letting_go(self) -> None:
+        if self._hold_timer:
+            self._hold_timer.cancel()
+            self._hold_timer = None
+
     async def _connected(self) -> Client:
         """A connection for a new transaction, in place of one that the next hop has dropped."""
+        self._cancel_letting_go()
         if self._client and self._client.in_step:
             return self._client
         self._disconnect()
@@ -105,7 +127,7 @@ class Relay:
                 else:
                     self._fail(error)
             else:
-                self._borrowed = False
+                self._borrowed, self._begun = False, True
                 return replies
         return [self.failure] * len(commands)
 
@@ -118,14 +140,13 @@ class Relay:
         return [LOST] * len(commands)
 
     def _hold(self, recipients: Sequence[Path], replies: Sequence[Reply]) -> None:
-        accepted = [path for path, reply in zip(recipients, replies, strict=True) if reply.positive]
-        if self._client:
-            self._held = (self._held or []) + accepted
+        answered = zip(recipients, replies, strict=True)
+        self._held += [path for path, reply in answered if reply.positive]
 
     async def _begin_again(self, recipients: Sequence[Path]) -> list[Reply]:
         """Open a transaction for only these recipients, and give the reply for each."""
-        if self._held is not None:
-            await self._abandon()
+        await self._abandon()
+        self._begun = True
         opening = [*self._xforwards, self._sender]
         replies = await self._ask([*opening, *(path.line for path in recipients)])
         to_sender, *replies = replies[len(opening) - 1 :]
@@ -142,16 +163,16 @@ class Relay:
                     return [refusal] * answers
                 while len(replies) < answers:
                     replies.append(await self._client.answer())
-                self._held = None
+                self._begun, self._held = False, []  # XFORWARD, too, ends with its message
             except FAULTS as error:
                 self._fail(error)
         # Those who have their answer keep it, or the sender would deliver to them again.
         return replies + [LOST] * (answers - len(replies))
 
     async def _abandon(self) -> None:
-        self._held = None
-        if not (await self._ask([b"RSET"]))[0].positive:
+        if self._begun and not (await self._ask([b"RSET"]))[0].positive:
             self._disconnect()
+        self._begun, self._held = False, []
 
     def _fail(self, error: Exception) -> None:
         cause = str(error) or "it did not answer in time"
@@ -162,4 +183,5 @@ class Relay:
     def _disconnect(self) -> None:
         if self._client:
             self._client.close()
-        self._client, self._held, self._borrowed = None, None, False
+        self._client, self._borrowed = None, False
+        self._begun, self._held = False, []

@@ -82,7 +82,8 @@ class Session(SMTP):
         self._peer = peer_of(transport)
         admission = self._gate.admit(self, self._peer)
         if admission is not Admission.SERVED:
-            log.warning("refused %s: %s", self._peer or "a Unix peer", REFUSALS[admission])
+            cause = "limits.connections" if admission is Admission.BUSY else "`allow`"
+            log.warning("refused %s because of %s", self._peer or "a Unix peer", cause)
             cast(asyncio.Transport, transport).write(bytes(REFUSALS[admission]))
             transport.close()
             return
@@ -133,6 +134,7 @@ class Session(SMTP):
                 if len(self._unsent) >= MAX_UNSENT_REPLIES:
                     self.flush()
                     await self._wire.drain()
+                    await asyncio.sleep(0)  # a flood of commands must not hold up others
         except InterruptedError:
             self.reply(SHUTTING_DOWN)
         except TimeoutError:

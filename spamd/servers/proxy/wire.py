@@ -4,6 +4,8 @@ import asyncio
 import ssl
 
 READ_BYTES = 256 * 1024
+MAX_UNSENT_BYTES = 64 * 1024
+LINGER_SECONDS = 2
 
 
 class Wire:
@@ -20,6 +22,7 @@ class Wire:
         self._timer: asyncio.TimerHandle | None = None
         self._deadline = 0.0
         self._waiting = False
+        self._draining = False
         # Streams have no public way to look at, or drop, what has come and was not yet read.
         self._unread: bytearray = reader._buffer  # type: ignore[attr-defined]
 
@@ -31,7 +34,13 @@ class Wire:
     @property
     def quiet(self) -> bool:
         """Whether the peer is still there, and has sent nothing that we have not read."""
-        return not (self._unread or self._reader.at_eof() or self._writer.is_closing())
+        return not (
+            self._unread or self._reader.at_eof() or self._reader.exception() or self.broken
+        )
+
+    @property
+    def congested(self) -> bool:
+        return self._unsent > MAX_UNSENT_BYTES
 
     def restart_clock(self) -> None:
         self._deadline = self._loop.time() + self._patience
@@ -55,24 +64,19 @@ class Wire:
             self._writer.write(data)
 
     async def drain(self) -> None:
-        """Let other connections have a turn, and wait while the peer is behind with reading."""
-        await asyncio.sleep(0)
+        """Wait while the peer is behind with reading."""
         self.restart_clock()
         self._start_waiting()
+        self._draining = True
         try:
             await self._writer.drain()
         finally:
-            self._waiting = False
+            self._waiting = self._draining = False
         if error := self._reader.exception():
             raise error
 
-    @property
-    def congested(self) -> bool:
-        return self._writer.transport.get_write_buffer_size() > 0
-
     async def start_tls(self, context: ssl.SSLContext, name: str | None = None) -> None:
-        if self.congested:  # waiting for it would let plain text in behind the next line
-            raise ConnectionError("it does not read")
+        await self.drain()  # now, so that nothing can come between the next two steps
         self._unread.clear()  # or plain text would pass for encrypted (RFC 3207 section 4.2)
         await self._writer.start_tls(
             context, server_hostname=name, ssl_handshake_timeout=self._patience
@@ -81,18 +85,24 @@ class Wire:
     def interrupt(self, error: OSError) -> None:
         """Make the current wait, and every later one, raise this."""
         self._reader.set_exception(error)
-        if self.congested:
+        if self._draining:
             self._writer.transport.abort()
 
     def close(self) -> None:
         if self._timer:
             self._timer.cancel()
-        if self._writer.is_closing():
-            return
-        if self.congested:  # an orderly close would wait for ever on a peer that does not read
-            self._writer.transport.abort()
-        else:
+        if not self._writer.is_closing():
+            if self._unsent:  # an orderly close would wait for ever on a peer that does not read
+                self._loop.call_later(LINGER_SECONDS, self._stop_lingering)
             self._writer.close()
+
+    @property
+    def _unsent(self) -> int:
+        return self._writer.transport.get_write_buffer_size()
+
+    def _stop_lingering(self) -> None:
+        if self._unsent:
+            self._writer.transport.abort()
 
     def _start_waiting(self) -> None:
         self._waiting = True

@@ -5,7 +5,7 @@ import struct
 
 import pytest
 
-from spamd.servers.proxy.relay import Relay
+from spamd.servers.proxy import relay
 from tests.support.mail import ham
 from tests.support.next_hop import HANG_UP, STALL
 from tests.support.programs import wait_until
@@ -128,8 +128,26 @@ def test_a_next_hop_that_dropped_an_idle_session_is_called_again(proxy):
     assert proxy.hop.messages[1].commands[0] == b"XFORWARD ADDR=192.0.2.1"
 
 
+def test_t10_a_silent_sender_does_not_keep_a_process_of_the_next_hop(proxy, monkeypatch):
+    monkeypatch.setattr(relay, "HOLD_SECONDS", 0.05)
+    sender = proxy.connect()
+    for number in range(2):
+        wait_until(lambda: not proxy.hop.open_sockets)
+        sender.send(ham(number))
+    assert len(proxy.hop.messages) == 2
+
+
+def test_the_next_hop_is_kept_awake_while_a_message_comes_in_slowly(proxy, monkeypatch):
+    monkeypatch.setattr(relay, "KEEP_ALIVE_SECONDS", 0)
+    sender = proxy.connect()
+    sender.start_data()
+    sender.write(ham(1))
+    wait_until(lambda: b"NOOP" in proxy.hop.commands)
+    sender.say(".", expect=250)
+
+
 def test_an_exception_of_ours_is_a_4xx(proxy, monkeypatch, caplog):
-    monkeypatch.setattr(Relay, "_transmit", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr(relay.Relay, "_transmit", lambda *_, **__: 1 / 0)
     assert attempt(proxy.connect(), ham(1)).startswith("421 4.3.0")
     assert "ZeroDivisionError" in caplog.text
     assert not proxy.hop.messages
