@@ -1,0 +1,46 @@
+"""Lists the files in a folder that may hold mail."""
+
+import os
+from collections.abc import Iterator
+
+from spamd.errors import InputError
+
+MAILDIR_FOLDERS = ("cur", "new")
+INDEX_PREFIXES = (".", "dovecot.", "dovecot-")
+INDEX_SUFFIXES = (".msf",)  # Thunderbird's
+
+
+def files_under(folder: str) -> Iterator[tuple[str, InputError | None]]:
+    """Each regular file, in order of name, and each folder that cannot be read, with the reason.
+
+    Links to folders are not followed, so there is no loop.
+    """
+    waiting = [(folder, True)]
+    while waiting:
+        path, is_folder = waiting.pop()
+        if not is_folder:
+            yield path, None
+            continue
+        try:
+            waiting += sorted(_entries(path), reverse=True)
+        except OSError as error:
+            yield path, InputError(f"{path}: {error.strerror}")
+
+
+def _entries(folder: str) -> list[tuple[str, bool]]:
+    with os.scandir(folder) as scan:
+        entries = list(scan)
+    folders = [entry for entry in entries if entry.is_dir(follow_symlinks=False)]
+    if any(entry.name in MAILDIR_FOLDERS for entry in folders):
+        # A Maildir keeps mail only in cur and new. Beside them lie subfolders and a server's files.
+        return [(entry.path, True) for entry in folders if entry.name not in ("tmp", "sieve")]
+    return [(entry.path, True) for entry in folders] + [
+        (entry.path, False) for entry in entries if _may_be_mail(entry)
+    ]
+
+
+def _may_be_mail(entry: os.DirEntry[str]) -> bool:
+    if entry.name.startswith(INDEX_PREFIXES) or entry.name.endswith(INDEX_SUFFIXES):
+        return False
+    # `isfile` does not raise on a loop of links.
+    return os.path.isfile(entry) if entry.is_symlink() else entry.is_file()

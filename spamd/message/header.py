@@ -1,0 +1,199 @@
+# cython: language_level=3
+"""Finds the fields of a header in place, without copying it."""
+
+from collections.abc import Iterator
+
+import cython
+from cython import Py_ssize_t, p_const_uchar, p_uchar, uchar
+from cython.cimports.libc.string import memchr, memcmp
+
+from spamd.message import budgets
+
+Field = tuple[bytes, int, int, int]
+"""The lower-case name, and where the field starts, its value starts, and the field ends."""
+
+LONGEST_NAME = cython.declare(Py_ssize_t, 76)  # a longer name is cut
+
+
+def split_header(message: bytes, start: Py_ssize_t = 0) -> tuple[int, int]:
+    """Where the header at `start` ends, and where its body starts.
+
+    As in Postfix and Exim, a line that is no field starts the body even with no empty line first.
+    """
+    data = cython.cast(p_const_uchar, message)
+    end: Py_ssize_t = len(message)
+    check_range(message, start, end)
+    at: Py_ssize_t = start
+    while at < end:
+        after: Py_ssize_t = next_line(data, at, end)
+        text: Py_ssize_t = at
+        while text < after and data[text] in b"\r\n":
+            text += 1
+        if text == after:
+            return at, after
+        if data[at] in b" \t\r":
+            if at == start:
+                break
+        elif find_colon(data, at, after) < 0 and not is_envelope(data, at, after):
+            break
+        at = after
+    return at, at
+
+
+def first_empty_line(message: bytes) -> int:
+    """Where the header ends for the most lenient reader, such as Dovecot's Sieve."""
+    data = cython.cast(p_const_uchar, message)
+    end: Py_ssize_t = len(message)
+    at: Py_ssize_t = 0
+    while at < end:
+        after: Py_ssize_t = next_line(data, at, end)
+        if data[at] == ord("\n") or (after == at + 2 and memcmp(data + at, b"\r\n", 2) == 0):
+            break
+        at = after
+    return at
+
+
+def fields(
+    message: bytes, start: Py_ssize_t, end: Py_ssize_t, names: tuple[bytes, ...] = ()
+) -> Iterator[Field]:
+    """The fields in that range: all of them, or those with these lower-case names."""
+    check_range(message, start, end)
+    data = cython.cast(p_const_uchar, message)
+    while start < end:
+        after: Py_ssize_t = next_line(data, start, end)
+        colon: Py_ssize_t = find_colon(data, start, after)
+        while after < end and data[after] in b" \t\r" and not is_empty(data, after, end):
+            after = next_line(data, after, end)
+        if colon >= 0:
+            name = name_among(data, skip_bom(data, start, colon), colon, names)
+            if name is not None:
+                yield name, start, colon + 1, after
+        start = after
+
+
+def first_values(
+    message: bytes, start: Py_ssize_t, end: Py_ssize_t, names: tuple[bytes, ...]
+) -> dict[bytes, bytes]:
+    """The unfolded value of the first field of each of these names."""
+    values: dict[bytes, bytes] = {}
+    for name, _, value_start, value_end in fields(message, start, end, names):
+        if name not in values:
+            values[name] = unfolded(message, value_start, value_end)
+    return values
+
+
+def unfolded(message: bytes, start: Py_ssize_t, end: Py_ssize_t) -> bytes:
+    """That range, stripped, with one space for each run of white space."""
+    check_range(message, start, end)
+    data = cython.cast(p_const_uchar, message)
+    most: Py_ssize_t = budgets.FIELD_READ
+    room: Py_ssize_t = min(end - start, most)
+    buffer = bytearray(room)
+    out = cython.cast(p_uchar, buffer)
+    size: Py_ssize_t = 0
+    in_word: cython.bint = False
+    while start < end and size < room:
+        byte: uchar = data[start]
+        start += 1
+        if byte > ord(" ") or byte not in b" \t\r\n":
+            out[size] = byte
+            size += 1
+            in_word = True
+        elif in_word:
+            out[size] = ord(" ")
+            size += 1
+            in_word = False
+    return out[: size if in_word or size == 0 else size - 1]
+
+
+def is_plain(value: bytes) -> bool:
+    """Whether a value is printable ASCII with no encoded word, and so needs no decoding."""
+    data = cython.cast(p_const_uchar, value)
+    odd: uchar = 0
+    at: Py_ssize_t
+    # Python ends all bytes with a NUL, so `at + 1` is in bounds. With no branch, this vectorises.
+    for at in range(len(value)):
+        odd |= (data[at] < 32) | (data[at] > 126) | ((data[at] == 61) & (data[at + 1] == 63))
+    return odd == 0
+
+
+@cython.cfunc
+def check_range(message: bytes, start: Py_ssize_t, end: Py_ssize_t) -> cython.void:
+    if not 0 <= start <= end <= len(message):
+        raise IndexError("the range is not within the message")
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def next_line(data: p_const_uchar, at: Py_ssize_t, end: Py_ssize_t) -> Py_ssize_t:
+    found = cython.cast(p_const_uchar, memchr(data + at, ord("\n"), end - at))
+    return found - data + 1 if found else end
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def is_empty(data: p_const_uchar, at: Py_ssize_t, end: Py_ssize_t) -> cython.bint:
+    while at < end and data[at] == ord("\r"):
+        at += 1
+    return at == end or data[at] == ord("\n")
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def skip_bom(data: p_const_uchar, at: Py_ssize_t, end: Py_ssize_t) -> Py_ssize_t:
+    """A saved file's BOM may lie on any line, since fields are added above it."""
+    return at + 3 if end - at >= 3 and memcmp(data + at, b"\xef\xbb\xbf", 3) == 0 else at
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def is_envelope(data: p_const_uchar, at: Py_ssize_t, end: Py_ssize_t) -> cython.bint:
+    """Whether this is an mbox `From ` line, quoted or not."""
+    at = skip_bom(data, at, end)
+    while at < end and data[at] == ord(">"):
+        at += 1
+    return end - at >= 5 and memcmp(data + at, b"From ", 5) == 0
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def find_colon(data: p_const_uchar, at: Py_ssize_t, end: Py_ssize_t) -> Py_ssize_t:
+    """The colon after the field name that starts this line, or -1."""
+    start: Py_ssize_t = skip_bom(data, at, end)
+    if end - start >= 2 and memcmp(data + start, b"--", 2) == 0:
+        return -1  # a MIME boundary, which may hold a colon
+    at = start
+    while at < end and ord(" ") < data[at] < 127 and data[at] != ord(":"):
+        at += 1
+    if at == start:
+        return -1
+    while at < end and data[at] in b" \t\r":  # RFC 5322, section 4.5
+        at += 1
+    return at if at < end and data[at] == ord(":") else -1
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def lower(byte: uchar) -> uchar:
+    return byte + 32 if ord("A") <= byte <= ord("Z") else byte
+
+
+@cython.cfunc
+def name_among(
+    data: p_const_uchar, start: Py_ssize_t, colon: Py_ssize_t, names: tuple[bytes, ...]
+) -> bytes | None:
+    while data[colon - 1] <= ord(" "):
+        colon -= 1
+    size: Py_ssize_t = colon - start
+    if not names:
+        return data[start : start + min(size, LONGEST_NAME)].lower()
+    name: bytes
+    for name in names:
+        if len(name) == size:
+            wanted = cython.cast(p_const_uchar, name)
+            at: Py_ssize_t = 0
+            while at < size and lower(data[start + at]) == wanted[at]:
+                at += 1
+            if at == size:
+                return name
+    return None

@@ -1,0 +1,30 @@
+"""The vocabulary of HTML: its elements and its character references."""
+
+from functools import lru_cache
+
+BLOCK = 1  # starts a new line
+VOID = 2  # has no end tag
+RAW = 4  # holds no tags, and nothing that is shown
+ENDS_ITS_LIKE = 8  # the next of its name closes it
+
+ELEMENTS = {
+    name: traits
+    for traits, names in (
+        (BLOCK, b"address article aside blockquote body caption center div dl fieldset figcaption"),
+        (BLOCK, b"figure footer form h1 h2 h3 h4 h5 h6 header main nav ol pre section table ul"),
+        (BLOCK | ENDS_ITS_LIKE, b"dd dt li option p td th tr"),
+        (BLOCK | VOID, b"br hr"),
+        (VOID, b"area base col embed img input link meta param source track wbr"),
+        (RAW, b"script style title"),
+        (0, b"a b em font i small span strong u"),
+    )
+    for name in names.split()
+}
+
+
+@lru_cache(maxsize=1024)
+def character_reference(reference: bytes) -> bytes:
+    """The UTF-8 of `&amp;` or `&#65;`. What is no reference stays as it is."""
+    from html import unescape  # most mail never needs its tables
+
+    return unescape(reference.decode()).encode()

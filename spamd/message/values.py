@@ -1,0 +1,86 @@
+"""Decodes the value of a field: encoded words (RFC 2047) and parameters (RFC 2045 and 2231)."""
+
+import re
+from binascii import a2b_qp
+
+from spamd.message.body import Base64
+from spamd.message.charsets import UNKNOWN, WIDE, as_utf8, codec_for, is_utf8
+
+ENCODED_WORD = re.compile(rb"=\?([^?\s]*)\?([bBqQ])\?([^?]*)\?=")
+PARAMETER = re.compile(
+    rb"""[; ]([\w*.-]+)\ ?=\ ?
+    (?: "([^"\\]*(?:\\.[^"\\]*)*)
+      | ([^; ]*(?:\ (?![\w*.-]+=)[^; ]+)*)  # senders leave names with spaces unquoted
+    )""",
+    re.VERBOSE,
+)
+QUOTED_PAIR = re.compile(rb'\\(["\\])')
+PERCENT_ESCAPE = re.compile(rb"%([0-9a-fA-F]{2})")
+
+
+def decoded_value(value: bytes, codec: str = UNKNOWN) -> bytes:
+    """The UTF-8 of an unfolded value. `codec` is for raw bytes that are not UTF-8."""
+    if b"\x1b$" in value:
+        codec = codec_for(b"iso-2022-jp")
+    elif codec in WIDE or is_utf8(value):
+        codec = UNKNOWN
+    # Neighbours in one charset are decoded together, since senders split characters across them.
+    runs: list[tuple[str, list[bytes]]] = []
+    at = 0
+    for word in ENCODED_WORD.finditer(value):
+        between = value[at : word.start()]
+        if between.strip():
+            runs.append((codec, [between]))
+        charset, encoding, text = word.groups()
+        data = Base64().decode(text) if encoding in b"bB" else a2b_qp(text, header=True)
+        word_codec = codec_for(charset.partition(b"*")[0])
+        if runs and runs[-1][0] == word_codec and word_codec not in ("utf_16", "utf_7"):
+            runs[-1][1].append(data)
+        else:
+            runs.append((word_codec, [data]))
+        at = word.end()
+    runs.append((codec, [value[at:]]))
+    return b"".join([as_utf8(b"".join(pieces), run_codec) for run_codec, pieces in runs])
+
+
+def parameters(value: bytes) -> dict[bytes, bytes]:
+    """The parameters of an unfolded value by lower-case name. Of two with one name, the first."""
+    found: dict[bytes, bytes] = {}
+    for name, quoted, bare in PARAMETER.findall(value):
+        if b"\\" in quoted:
+            quoted = QUOTED_PAIR.sub(rb"\1", quoted)
+        found.setdefault(name.lower(), quoted or bare)
+    return found
+
+
+def parameter(found: dict[bytes, bytes], name: bytes) -> bytes:
+    """One parameter, with its RFC 2231 sections joined and decoded."""
+    if name + b"*" in found:
+        sections = [(found[name + b"*"], True)]
+    elif name + b"*0" in found or name + b"*0*" in found:
+        sections = _sections(found, name)
+    else:
+        return found.get(name, b"")
+    charset = b""
+    first, escaped = sections[0]
+    if escaped and first.count(b"'") >= 2:
+        charset, _language, first = first.split(b"'", 2)
+        sections[0] = first, True
+    data = b"".join(_unescaped(text) if escaped else text for text, escaped in sections)
+    return as_utf8(data, codec_for(charset))
+
+
+def _sections(found: dict[bytes, bytes], name: bytes) -> list[tuple[bytes, bool]]:
+    sections: list[tuple[bytes, bool]] = []
+    while True:
+        key = b"%s*%d" % (name, len(sections))
+        if key + b"*" in found:
+            sections.append((found[key + b"*"], True))
+        elif key in found:
+            sections.append((found[key], False))
+        else:
+            return sections
+
+
+def _unescaped(text: bytes) -> bytes:
+    return PERCENT_ESCAPE.sub(lambda escape: bytes([int(escape[1], 16)]), text)
