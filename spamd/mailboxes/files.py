@@ -12,11 +12,12 @@ from spamd.errors import InputError
 from spamd.mailboxes import mbox
 from spamd.mailboxes.compression import MAGICS, plain_chunks
 from spamd.mailboxes.walk import files_under
+from spamd.message.envelope import BOM
 from spamd.message.fields import looks_like_mail
 
 STANDARD_INPUT = "-"
 SMALL_FILE = 1024 * 1024  # is read in one call, unless it starts with one of these:
-STREAMED = (*MAGICS, mbox.BOM, b"From ")
+STREAMED = (*MAGICS, BOM, b"From ")
 ENCRYPTED = b"CRYPTED\x03\x07"  # by Dovecot's mail_crypt
 DBOX = re.compile(rb"\d+ M[0-9a-f]+ C[0-9a-f]+")
 

@@ -5,19 +5,12 @@ import re
 from collections.abc import Iterator
 from itertools import chain
 
-BOM = b"\xef\xbb\xbf"
-ENVELOPE = re.compile(rb"From (?![ \t]*:)[^\n]*\n")
+from spamd.message.envelope import BOM, ENVELOPE, without_envelope
+
 # Not all writers quote "From " in a body, so a separator must have a time, and a field below it.
 SEPARATOR = re.compile(rb"\nFrom [^\n]{0,400} \d\d?:\d\d[^\n]{0,80}\n(?=[!-9;-~]{1,100}:|>From )")
 LOOKAHEAD = 1024  # more than a separator spans
 QUOTED_FROM = re.compile(rb"\n>(?=>*From )")
-
-
-def without_envelope(data: bytes) -> bytes:
-    """Drop a byte-order mark and an mbox `From ` line."""
-    data = data.removeprefix(BOM)
-    envelope = ENVELOPE.match(data)
-    return data[envelope.end() :] if envelope else data
 
 
 def head_of(chunks: Iterator[bytes]) -> bytes:
