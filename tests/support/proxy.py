@@ -1,77 +1,25 @@
 """The SMTP or LMTP proxy in a thread of the test, between a `Sender` and a `NextHop`."""
 
-import asyncio
-import threading
 from contextlib import ExitStack
 
-import uvloop
-
-from spamd.servers import lmtp, smtp
-from spamd.servers.contract import Context
-from spamd.servers.gate import Gate
-from spamd.settings.loader import settings_from
-from tests.support.desk import FakeDesk
+from tests.support.listener import Listener
 from tests.support.next_hop import NextHop
-from tests.support.programs import wait_until
 from tests.support.sender import Sender
 
 
-class Proxy(ExitStack):
-    """`listener` holds the listener's keys of the config, and `keys` the top-level ones."""
+class Proxy(Listener):
+    """`hop` holds the options of the next hop."""
 
-    def __init__(
-        self, protocol, listener=(), hop=(), path=None, new_loop=uvloop.new_event_loop, **keys
-    ):
-        super().__init__()
+    def __init__(self, protocol, listener=(), hop=(), **options):
         self.lmtp = protocol == "lmtp"
-        self.hop = NextHop(self.lmtp, **dict(hop))
-        self.desk = FakeDesk()
-        onward = {} if "deliver" in listener else {"relay": self.hop.address}
-        section = {"listen": "unix:/unused", **onward, **dict(listener)}
-        settings = settings_from({protocol: section, **keys})
-        self.gate = Gate(settings)
-        context = Context(settings, self.desk, self.gate, settings.hostname or "mx.example.org")
-        module = lmtp if self.lmtp else smtp
-        factory = module.protocol_factory(context, getattr(settings, protocol))
-        self._loop = new_loop()
-        self._stray_errors = []
-        self._loop.set_exception_handler(lambda _, details: self._stray_errors.append(details))
-        if path:
-            self._server = self._loop.run_until_complete(
-                self._loop.create_unix_server(factory, str(path))
-            )
-            self.address = f"unix:{path}"
-        else:
-            self._server = self._loop.run_until_complete(
-                self._loop.create_server(factory, "127.0.0.1", 0)
-            )
-            self.address = f"127.0.0.1:{self._server.sockets[0].getsockname()[1]}"
-        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
-        self._thread.start()
-        self.callback(self._stop)
-        self.enter_context(self.hop)
+        with ExitStack() as stack:
+            self.hop = stack.enter_context(NextHop(self.lmtp, **dict(hop)))
+            onward = {} if "deliver" in listener else {"relay": self.hop.address}
+            super().__init__(protocol, onward | dict(listener), **options)
+            self.push(stack.pop_all())
 
     def connect(self, hello=True):
         sender = self.enter_context(Sender(self.address, self.lmtp))
         if hello:
             sender.hello()
         return sender
-
-    def finish_all(self):
-        async def finish():
-            self.gate.finish_all()
-
-        asyncio.run_coroutine_threadsafe(finish(), self._loop).result()
-
-    def wait_until_idle(self):
-        wait_until(lambda: not len(self.gate), what="all sessions to end")
-
-    def _stop(self):
-        self.desk.may_score.set()
-        self.wait_until_idle()
-        self._loop.call_soon_threadsafe(self._loop.stop)
-        self._thread.join()
-        self._server.close()
-        self._loop.run_until_complete(asyncio.sleep(0))
-        self._loop.close()
-        assert not self._stray_errors

@@ -1,7 +1,5 @@
-from itertools import pairwise
-
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spamd.errors import ProtocolError
@@ -10,22 +8,18 @@ from spamd.servers.proxy.commands import MAX_LINE_BYTES, CommandParser, parse_pa
 from spamd.servers.proxy.data import DataParser, on_the_wire
 from spamd.servers.proxy.replies import MAX_REPLY_BYTES, Reply, ReplyParser
 from tests.support.sender import stuffed
+from tests.support.splits import cut_anywhere
 
 
 def soup(*pieces):
     return st.lists(st.sampled_from(pieces) | st.binary(max_size=3), max_size=40).map(b"".join)
 
 
-COMMANDS = soup(b"MAIL FROM:", b"rcpt to:", b"NOOP", b"<", b">", b'"', b"\\", b" ", b"\r", b"\n")
+COMMANDS = soup(
+    b"MAIL FROM:", b"rcpt to:", b"NOOP", b"<", b">", b'"', b"\\", b" ", b"\r", b"\n", b"\r\n"
+)
 DATA = soup(b"\r\n", b"\r", b"\n", b".", b"\r\n.", b"\r\n.\r\n", b"text")
 REPLIES = soup(b"250 ok\r\n", b"250-more\r\n", b"550 ", b"354", b"250-", b"\r", b"\n", b"\r\n")
-CUTS = st.lists(st.integers(0, 120), max_size=12)
-
-
-def splits(data, cuts):
-    """The data cut at those places, and the data a byte at a time."""
-    edges = [0, *sorted(cuts), max([len(data), *cuts])]
-    return [data[a:b] for a, b in pairwise(edges)], [bytes([byte]) for byte in data]
 
 
 def commands_in(chunks):
@@ -57,10 +51,11 @@ def replies_in(chunks):
 @pytest.mark.parametrize(
     ("parse", "inputs"), [(commands_in, COMMANDS), (message_in, DATA), (replies_in, REPLIES)]
 )
-@given(st.data(), CUTS)
-def test_a_parser_gives_the_same_however_its_input_is_split(parse, inputs, draw, cuts):
+@settings(max_examples=500)
+@given(st.data())
+def test_a_parser_gives_the_same_however_its_input_is_split(parse, inputs, draw):
     data = draw.draw(inputs)
-    for chunks in splits(data, cuts):
+    for chunks in (draw.draw(cut_anywhere(data)), [bytes([byte]) for byte in data]):
         assert parse(chunks) == parse([data])
 
 
