@@ -57,7 +57,7 @@ def _mailbox_of(directory: Directory, address: str) -> Path | None:
 
 
 def _distinct_mailboxes(directory: Directory, addresses: Sequence[str]) -> list[Path]:
-    mailboxes = {}
+    mailboxes: dict[Path, None] = {}
     for address in addresses:
         if (mailbox := _mailbox_of(directory, address)) is None:
             raise FileNotFoundError(errno.ENOENT, "no mailbox", address)

@@ -1,0 +1,153 @@
+"""One user's Maildir, as the watcher visits it."""
+
+import os
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from spamd.errors import InputError
+from spamd.mailboxes.maildir import Folder, read_layout, unique_name
+from spamd.mailboxes.roles import Roles
+from spamd.mailboxes.watcher.changes import Changes, Departure
+from spamd.mailboxes.watcher.examiner import Examiner
+from spamd.mailboxes.watcher.first_look import File, sort_out, with_status
+from spamd.mailboxes.watcher.history import History
+from spamd.mailboxes.watcher.listing import Listing
+from spamd.mailboxes.watcher.outbox import Outbox, Teacher
+from spamd.mailboxes.watcher.place import (
+    NEVER,
+    VISIT_FILES,
+    VISIT_SECONDS,
+    Place,
+    Progress,
+    row_key,
+    short_key,
+)
+from spamd.mailboxes.watcher.records import Step
+from spamd.mailboxes.watcher.rules import lesson_of
+from spamd.mailboxes.watcher.unfinished import next_try
+from spamd.settings import Settings
+
+MOST_DEPARTURES = 1000  # heard of between two visits; beyond that the listing alone tells
+
+
+@dataclass
+class Site:
+    """What all mailboxes share."""
+
+    settings: Settings
+    roles: Roles
+    teacher: Teacher
+    outbox: Outbox
+    started: float
+    quota: int = 0
+
+
+class Mailbox(Place):
+    def __init__(self, site: Site, path: str, user: str) -> None:
+        super().__init__(path)
+        self._site = site
+        self._user = user
+        self._folders: list[Folder] = []
+        self._complete = False
+        self._departures: list[Departure] = []
+
+    def survey(self) -> Sequence[str]:
+        layout = read_layout(self.path, self._site.roles)
+        for error in layout.unreadable:
+            self.complain(f"{error.filename}: {error.strerror}")
+        self._complete = not layout.unreadable
+        # Nothing that enters or leaves a trash can teaches anything.
+        self._folders = [folder for folder in layout.folders if folder.role != "trash"]
+        self._sweep_over([*layout.branches, *(d for f in self._folders for d in f.directories)])
+        return directories_to_watch(self.path, layout.branches, self._folders)
+
+    def file_left(self, directory: str, name: str, deleted: bool) -> None:
+        if len(self._departures) < MOST_DEPARTURES:
+            folder = directory.rpartition("/")[0]
+            self._departures.append(Departure(folder, short_key(unique_name(name)), deleted))
+
+    def visit(self) -> Progress:
+        if not self._folders:  # an unmounted store looks like this, and must change nothing
+            return Progress()
+        site, owner = self._site, row_key(self.path)
+        departures, self._departures = self._departures, []
+        examiner = Examiner(site.settings, site.teacher, self._user)
+        changes = Changes(self.path, site.outbox.states(owner), departures)
+        changes.list_folders(self._folders, time.time() - examiner.keep_seconds, self._complete)
+        for error in changes.unreadable:
+            self.complain(f"{error.filename}: {error.strerror}")
+        if not changes.listings:
+            return Progress(due=changes.first_read + examiner.keep_seconds)
+
+        history = changes.history()
+        new_folders = [listing for listing in changes.listings if listing.is_new]
+        sort_out(new_folders, examiner, history, site.started, site.quota)
+        progress, unfinished = self._examine(changes.listings, examiner, history)
+        site.outbox.add(examiner.lessons, owner, changes.states(unfinished))
+        if progress.urgent or progress.idle or unfinished:
+            return progress
+        return Progress(due=changes.first_read + examiner.keep_seconds)
+
+    def _examine(
+        self, listings: list[Listing], examiner: Examiner, history: History
+    ) -> tuple[Progress, set[Listing]]:
+        """Open a share of the files that need it. Also gives the folders with some left."""
+        arrivals, others = _work(listings, examiner)
+        work = arrivals + others
+        deadline = time.monotonic() + VISIT_SECONDS
+        unfinished, due, done, opened = set(), NEVER, 0, 0
+        for listing, entry, status in work:
+            if opened >= VISIT_FILES or (opened and time.monotonic() > deadline):
+                break
+            done += 1
+            try:
+                if not examiner.examine(listing, entry, status, history):
+                    unfinished.add(listing)
+                    due = min(due, next_try(status))
+                    continue
+            except InputError as error:
+                self.complain(error)
+                listing.update(entry._replace(step=Step.SETTLED))
+            opened += 1
+        unfinished.update(file.listing for file in work[done:])
+        urgent = max(len(arrivals) - done, 0)
+        return Progress(urgent, len(work) - done - urgent, due), unfinished
+
+
+def directories_to_watch(mailbox: str, branches: list[str], folders: list[Folder]) -> list[str]:
+    """Junk comes first, since every correction passes through it."""
+    of_role = {
+        role: [d for folder in folders if folder.role == role for d in folder.directories[::-1]]
+        for role in ("junk", "inbox", "other")
+    }
+    # A whole Maildir++ folder has no subfolders, and only its index files would wake us.
+    leaves = {
+        folder.path
+        for folder in folders
+        if len(folder.directories) == 2 and os.path.basename(folder.path).startswith(".")
+    }
+    forks = [branch for branch in branches if branch != mailbox and branch not in leaves]
+    return [*of_role["junk"], mailbox, *of_role["inbox"], *of_role["other"], *forks]
+
+
+def _work(listings: list[Listing], examiner: Examiner) -> tuple[list[File], list[File]]:
+    """The arrivals, and the other files to open, each in the order to take them."""
+    arrivals: list[File] = []
+    spam: list[File] = []
+    ham: list[File] = []
+    old_junk: list[File] = []
+    for listing in listings:
+        waiting = listing.at_step(Step.WAITING, Step.SUSPECT)
+        ripe = [entry for entry in waiting if lesson_of(examiner.sighting(listing, entry))]
+        arrivals += with_status(listing, listing.at_step(Step.ARRIVED))
+        filed = spam if listing.folder.role == "junk" else ham
+        filed += with_status(listing, listing.at_step(Step.FILED) + ripe)
+        old_junk += with_status(listing, listing.at_step(Step.OLD_JUNK))
+    # Hard links share a ctime. The one in Junk is then taken for the later.
+    arrivals.sort(key=lambda file: (-file.status.st_ctime, file.listing.folder.role == "junk"))
+    for files in (spam, ham, old_junk):
+        files.sort(key=lambda file: -file.status.st_mtime)
+    in_turn = [file for pair in zip_longest(spam, ham) for file in pair if file]
+    return arrivals, in_turn + old_junk

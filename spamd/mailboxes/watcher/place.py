@@ -1,0 +1,79 @@
+"""What the watcher needs of each place that it looks at."""
+
+import logging
+import os
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from hashlib import blake2b
+from typing import NamedTuple
+
+from spamd.message.inert import inert
+
+log = logging.getLogger(__name__)
+
+NEVER = float("inf")
+VISIT_FILES = 200
+VISIT_SECONDS = 0.25
+CLOCK_TICK_NANOSECONDS = 10**9  # of the coarsest file systems
+UNSURE = 0  # the stamp of directories that could change again with no new time
+
+
+class Progress(NamedTuple):
+    """What is left after a visit."""
+
+    urgent: int = 0  # messages that somebody has just put there
+    idle: int = 0  # messages that can wait
+    due: float = NEVER  # when to come back although nothing has changed
+
+
+class Place(ABC):
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self._directories: Sequence[str] = ()
+        self._stamp = UNSURE
+        self._complained = False
+
+    @abstractmethod
+    def survey(self) -> Sequence[str]:
+        """Find the directories, cheaply. Return those worth a watch, the most telling first."""
+
+    @abstractmethod
+    def visit(self) -> Progress:
+        """After a survey, deal with a bounded share of what has changed."""
+
+    def file_left(self, directory: str, name: str, deleted: bool) -> None:  # noqa: B027
+        """Hear of a file that was renamed or deleted. Called from another thread."""
+
+    def has_changed(self) -> bool:
+        return self._stamp == UNSURE or self._stamp != stamp_of(self._directories)
+
+    def complain(self, problem: object) -> None:
+        if not self._complained:
+            self._complained = True
+            log.warning("cannot learn from %s; run `spamd doctor`", inert(str(problem)))
+
+    def _sweep_over(self, directories: Sequence[str]) -> None:
+        self._directories, self._stamp = directories, stamp_of(directories)
+
+
+def stamp_of(directories: Iterable[str]) -> int:
+    """A number that changes whenever a file comes or goes in one of these directories."""
+    recent = time.time_ns() - CLOCK_TICK_NANOSECONDS
+    times = []
+    for directory in directories:
+        try:
+            times.append(os.stat(directory).st_ctime_ns)
+        except OSError:
+            times.append(0)
+    if any(0 < changed - recent < 2 * CLOCK_TICK_NANOSECONDS for changed in times):
+        return UNSURE
+    return short_key(repr(times))
+
+
+def row_key(*names: str) -> bytes:
+    return blake2b(os.fsencode("\0".join(names)), digest_size=16).digest()
+
+
+def short_key(name: str) -> int:
+    return int.from_bytes(blake2b(os.fsencode(name), digest_size=8).digest())

@@ -1,0 +1,159 @@
+"""One spam or ham folder of `train_dir`. Its files are the user's, and are only read."""
+
+import os
+import socket
+import struct
+import time
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple, Self
+
+from spamd.engine.lesson import Lesson
+from spamd.errors import InputError
+from spamd.labels import Label, Source
+from spamd.mailboxes.files import messages_in
+from spamd.mailboxes.maildir import MAX_DEPTH, is_bookkeeping, unique_name
+from spamd.mailboxes.watcher.outbox import Outbox
+from spamd.mailboxes.watcher.place import (
+    NEVER,
+    VISIT_FILES,
+    VISIT_SECONDS,
+    Place,
+    Progress,
+    row_key,
+)
+from spamd.mailboxes.watcher.unfinished import is_unfinished, next_try
+from spamd.message.digest import digest
+
+VERSION = 1
+UNFINISHED_SUFFIXES = (".tmp", ".part", ".partial", ".crdownload", "~")
+
+_HEADER = struct.Struct("<BQqQ16s")
+
+
+class Learned(NamedTuple):
+    """What was learned from one file."""
+
+    version: tuple[int, int]  # its size and mtime
+    last_size: int  # of its last message, which may have been cut short
+    last_digest: bytes
+    digests: frozenset[bytes]  # the first 8 bytes of each
+
+    @classmethod
+    def unpack(cls, state: bytes) -> Self | None:
+        if len(state) < _HEADER.size or state[0] != VERSION:
+            return None
+        _, size, mtime, last_size, last_digest = _HEADER.unpack_from(state)
+        digests = frozenset(state[at : at + 8] for at in range(_HEADER.size, len(state), 8))
+        return cls((size, mtime), last_size, last_digest, digests)
+
+    def pack(self) -> bytes:
+        header = _HEADER.pack(VERSION, *self.version, self.last_size, self.last_digest)
+        return header + b"".join(sorted(self.digests))
+
+
+class _File(NamedTuple):
+    path: str
+    key: bytes
+    status: os.stat_result
+    before: Learned | None
+
+
+class Tray(Place):
+    def __init__(self, path: str, user: str, label: Label, outbox: Outbox, limit: int) -> None:
+        super().__init__(path)
+        self._user = user
+        self._label = label
+        self._outbox = outbox
+        self._limit = limit
+        # Hosts that share a database each have a `train_dir` of their own at the same path.
+        self._names = socket.gethostname(), path
+        self._owner = row_key(*self._names)
+        self._files: list[str] = []
+        self._reading: dict[bytes, Generator[None, None, None]] = {}  # mboxes that are part read
+
+    def survey(self) -> Sequence[str]:
+        directories, self._files = [], []
+        for directory, below, names in os.walk(self.path, onerror=self._note_unreadable):
+            too_deep = directory[len(self.path) :].count("/") >= MAX_DEPTH
+            below[:] = [] if too_deep else [name for name in below if name != "tmp"]
+            directories.append(directory)
+            self._files += (
+                f"{directory}/{name}"
+                for name in names
+                if not (is_bookkeeping(name) or name.endswith(UNFINISHED_SUFFIXES))
+            )
+        # The files too, since an mbox grows with no change to its directory.
+        self._sweep_over([self.path, *directories[1:], *self._files])
+        return directories
+
+    def visit(self) -> Progress:
+        states = self._outbox.states(self._owner)
+        files = list(self._look_at_files(states))
+        if os.access(self.path, os.R_OK | os.X_OK):
+            gone = states.keys() - {file.key for file in files}
+            self._outbox.add((), self._owner, dict.fromkeys(gone))
+        work = [f for f in files if not f.before or f.before.version != _version(f.status)]
+        work.sort(key=lambda file: (file.key in self._reading, -file.status.st_ctime))
+        self._reading = {f.key: self._reading[f.key] for f in work if f.key in self._reading}
+        deadline = time.monotonic() + VISIT_SECONDS
+        due, messages = NEVER, 0
+        for done, file in enumerate(work):
+            if file.key not in self._reading and not self._is_ready(file):
+                due = min(due, next_try(file.status))
+                continue
+            for _ in self._reading.setdefault(file.key, self._learn(file)):
+                messages += 1
+                if messages >= VISIT_FILES or time.monotonic() > deadline:
+                    return Progress(urgent=len(work) - done, due=due)
+            del self._reading[file.key]
+        return Progress(due=due)
+
+    def _look_at_files(self, states: dict[bytes, bytes]) -> Iterator[_File]:
+        for path in self._files:
+            with suppress(OSError):
+                if os.path.isfile(path) and not os.path.islink(path):
+                    key = row_key(*self._names, _lasting_name(path))
+                    yield _File(path, key, os.lstat(path), Learned.unpack(states.get(key, b"")))
+
+    def _is_ready(self, file: _File) -> bool:
+        if not os.access(file.path, os.R_OK):
+            self.complain(f"{file.path}: Permission denied")
+            return False
+        return not is_unfinished(file.path, file.status)
+
+    def _learn(self, file: _File) -> Generator[None, None, None]:
+        """Teach the messages that this file did not hold before, pausing ahead of each."""
+        before, digests, last_size, last_digest = file.before, set(), 0, b""
+        when = min(file.status.st_ctime, time.time())
+        for _, message in messages_in([file.path], self._limit):
+            yield
+            if isinstance(message, InputError):
+                self.complain(message)
+                continue
+            last_size, last_digest = len(message), digest(message)
+            digests.add(last_digest[:8])
+            if before and last_digest[:8] in before.digests:
+                continue
+            lesson = Lesson.of(message, self._label, self._user, Source.TRAIN_DIR, when)
+            if before and digest(message[: before.last_size]) == before.last_digest:
+                # The writer had only paused, so what we learned then was half of this message.
+                half = lesson._replace(digest=before.last_digest, label=None)
+                self._outbox.add([half], self._owner, {})
+            self._outbox.add([lesson], self._owner, {})
+        learned = Learned(_version(file.status), last_size, last_digest, frozenset(digests))
+        self._outbox.add((), self._owner, {file.key: learned.pack()})
+
+    def _note_unreadable(self, error: OSError) -> None:
+        if not isinstance(error, FileNotFoundError):
+            self.complain(f"{error.filename}: {error.strerror}")
+
+
+def _version(status: os.stat_result) -> tuple[int, int]:
+    return status.st_size, status.st_mtime_ns
+
+
+def _lasting_name(path: str) -> str:
+    """In a Maildir, a file stays the same one when it is read or flagged."""
+    directory = os.path.dirname(path).removesuffix("/new").removesuffix("/cur")
+    return f"{directory}/{unique_name(path)}"
