@@ -103,6 +103,11 @@ def test_a_remote_client_is_scored_with_a_received_field(address, helo, origin):
     assert one.message == received + MESSAGE
 
 
+def test_a_client_without_a_name_is_unknown_as_in_postfixs_own_field():
+    [one] = mails_of((b"C", b"[192.0.2.7]\x004..192.0.2.7\0"), *content(MESSAGE))
+    assert b"(unknown [192.0.2.7])" in one.message
+
+
 def test_the_next_client_on_a_connection_is_not_taken_for_the_last():
     local = [(b"K", b""), (b"C", b"localhost\0U")]
     [one] = mails_of(*greeting(b"192.0.2.7"), *local, *envelope(), *content(MESSAGE))

@@ -20,8 +20,8 @@ _ACTIONS = packets.ADDHDRS | packets.CHGHDRS
 _STEPS = sum(packets.NO_REPLY.values()) | packets.NOUNKNOWN | packets.HDR_LEADSPC
 _CONTINUE = packet(packets.CONTINUE)
 
-# A host name, the address family, a port, and the address.
-_CLIENT = re.compile(rb"([^\0]*)\0[46]..((?:IPv6:)?[0-9A-Fa-f:.]{2,45})\0", re.DOTALL)
+# A host name (or, for want of one, an [address]), the address family, a port, and the address.
+_CLIENT = re.compile(rb"([^\0[]*)(?:\[[^\0]*)?\0[46]..((?:IPv6:)?[0-9A-Fa-f:.]{2,45})\0", re.DOTALL)
 _NOT_IN_A_NAME = re.compile(rb"[^\w.-]")
 
 

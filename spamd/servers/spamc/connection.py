@@ -6,6 +6,7 @@ from functools import partial
 
 from spamd.errors import InputError, ProtocolError, SpamdError
 from spamd.labels import Label, Outcome
+from spamd.message.envelope import without_envelope
 from spamd.message.fields import looks_like_mail
 from spamd.servers.contract import Context
 from spamd.servers.gate import Admission
@@ -73,9 +74,10 @@ class SpamcConnection(GatedProtocol):
         if request.command is Command.SKIP:
             self.transport.close()
             return
-        mbox_line = request.message[: reply.mbox_line_length(request.message)]
-        if mbox_line:
-            request = request._replace(message=request.message[len(mbox_line) :])
+        # Exim and procmail put an mbox `From ` line before the message.
+        message = without_envelope(request.message)
+        if mbox_line := request.message[: len(request.message) - len(message)]:
+            request = request._replace(message=message)
         if request.command is not Command.TELL:
             self.start(self._judge(request, mbox_line))
         elif self.context.gate.trusts(self.peer):

@@ -18,7 +18,6 @@ MAX_POINTS = 999.9
 
 # Where libspamc cuts the original, to join its body to the reply to HEADERS.
 _HEADER_END = re.compile(rb"\r\n\r\n|\n\n")
-_MBOX_LINE = re.compile(rb"From (?![ \t]*:)[^\r\n]*\r?\n")
 
 
 class Status(IntEnum):
@@ -54,12 +53,6 @@ def refusal(status: Status, reason: str) -> bytes:
 def told(field: str | None) -> bytes:
     """The reply to TELL. Without DidSet or DidRemove, it means that there was nothing to do."""
     return (f"{OK}{field}: local\r\n\r\n" if field else f"{OK}\r\n").encode()
-
-
-def mbox_line_length(message: bytes) -> int:
-    """Exim and procmail put an mbox `From ` line before the message."""
-    match = _MBOX_LINE.match(message)
-    return match.end() if match else 0
 
 
 def answer(request: Request, mbox_line: bytes, finding: Finding) -> Pieces:
