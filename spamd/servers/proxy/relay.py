@@ -28,7 +28,6 @@ class Relay:
     def __init__(self, pool: Pool) -> None:
         self._pool = pool
         self._client: Client | None = None
-        self._borrowed = False  # it came from the pool, and has not answered us yet
         self._xforwards: list[bytes] = []
         self._sender = b""
         self._begun = False  # the next hop may hold a part of an envelope
@@ -109,25 +108,23 @@ class Relay:
         if self._client and self._client.in_step:
             return self._client
         self._disconnect()
-        self._client = self._pool.take()
-        self._borrowed = self._client is not None
-        if self._client is None:
-            self._client = await Client.connect(self._pool.route)
+        self._client = self._pool.take() or await Client.connect(self._pool.route)
         if self._xforwards:
             await self._client.ask(self._xforwards)
         return self._client
 
     async def _ask_first(self, commands: list[bytes]) -> list[Reply]:
+        """Ask what opens a transaction. Nothing is lost by asking again on another connection."""
         while not self.failure:
             try:
                 replies = await (await self._connected()).ask(commands)
             except FAULTS as error:
-                if self._borrowed and not isinstance(error, TimeoutError):
-                    self._disconnect()  # it went stale while idle; nothing is lost by trying again
+                if self._client and self._client.messages and not isinstance(error, TimeoutError):
+                    self._disconnect()  # servers end a connection that has served for long enough
                 else:
                     self._fail(error)
             else:
-                self._borrowed, self._begun = False, True
+                self._begun = True
                 return replies
         return [self.failure] * len(commands)
 
@@ -183,5 +180,4 @@ class Relay:
     def _disconnect(self) -> None:
         if self._client:
             self._client.close()
-        self._client, self._borrowed = None, False
-        self._begun, self._held = False, []
+        self._client, self._begun, self._held = None, False, []

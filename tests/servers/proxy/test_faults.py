@@ -128,6 +128,14 @@ def test_a_next_hop_that_dropped_an_idle_session_is_called_again(proxy):
     assert proxy.hop.messages[1].commands[0] == b"XFORWARD ADDR=192.0.2.1"
 
 
+def test_a_next_hop_that_takes_one_message_a_connection_gets_them_all(proxy):
+    proxy.hop.script["MAIL"] = [None, "421 4.7.0 Too many messages", None, HANG_UP]
+    sender = proxy.connect()
+    for number in range(3):
+        sender.send(ham(number))
+    assert (len(proxy.hop.messages), proxy.hop.connections) == (3, 3)
+
+
 def test_t10_a_silent_sender_does_not_keep_a_process_of_the_next_hop(proxy, monkeypatch):
     monkeypatch.setattr(relay, "HOLD_SECONDS", 0.05)
     sender = proxy.connect()
