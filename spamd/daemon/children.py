@@ -10,14 +10,15 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NoReturn
 
-from spamd.daemon.board import DEATHS, HEARTBEATS, Board
+from spamd.daemon.board import DEATHS, HEARTBEATS, MAX_ROWS, Board
 
 log = logging.getLogger(__name__)
 
 Role = Literal["worker", "learner"]
 
 PR_SET_PDEATHSIG = 1
-SETTLED_SECONDS = 2.0  # a process that dies younger than this is replaced ever more slowly
+PR_SET_NAME = 15
+SETTLED_SECONDS = 2.0  # a process that fails younger than this is replaced ever more slowly
 FIRST_DELAY_SECONDS = 0.02
 MAX_DELAY_SECONDS = 2.0
 
@@ -51,7 +52,7 @@ class Children:
         """Fork, unless it is too soon after a failure. The child starts with SIGTERM and SIGUSR1
         blocked, and unblocks them when it is able to act on them.
         """
-        if time.monotonic() < self._not_before[role]:
+        if time.monotonic() < self._not_before[role] or len(self._alive) + 1 >= MAX_ROWS:
             return
         row, parent = self._board.vacant_row(child.row for child in self), os.getpid()
         gc.freeze()  # else a collection in the child would copy every shared page
@@ -85,7 +86,8 @@ class Children:
                 how = signal.strsignal(-code) if code < 0 else f"exit status {code}"
                 log.error("%s %d died: %s", child.role, pid, how)
                 self._board.own[DEATHS] += 1
-                if time.monotonic() - child.born > SETTLED_SECONDS:
+                from_outside = code in (0, -signal.SIGKILL)
+                if from_outside or time.monotonic() - child.born > SETTLED_SECONDS:
                     self._delay[child.role] = 0
                 self._back_off(child.role)
 
@@ -106,7 +108,9 @@ class Children:
         code = 1
         try:
             self._board.sit(row)
-            ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
+            prctl = ctypes.CDLL(None).prctl
+            prctl(PR_SET_NAME, f"spamd-{role}".encode())
+            prctl(PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
             if os.getppid() == parent:  # else it died before we asked to die with it
                 _leave_signals_to_supervisor()
                 work()

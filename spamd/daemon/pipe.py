@@ -21,7 +21,9 @@ class LinePipe:
         return self._read_end
 
     def put(self, line: bytes) -> bool:
-        """Whether there was room for the line, which ends in LF and fits `MAX_LINE_BYTES`."""
+        """Whether there was room for the line, which ends in LF."""
+        if len(line) > MAX_LINE_BYTES:
+            return False
         try:
             os.write(self._write_end, line)
         except BlockingIOError:

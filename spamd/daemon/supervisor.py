@@ -19,18 +19,17 @@ from spamd.daemon.shared import Shared
 from spamd.daemon.sockets import Sockets
 from spamd.daemon.state_lock import lock_state
 from spamd.daemon.worker import FINISH, RETIRE, run_worker
-from spamd.engine.trainer import Trainer
 from spamd.errors import ConfigError, SpamdError, UnavailableError
 from spamd.settings import Settings, load_settings
+from spamd.store.database import open_database
 
 log = logging.getLogger(__name__)
 
 TICK_SECONDS = 1.0
-BRISK_SECONDS = 0.01  # between looks while processes start or stop, and between copies of the log
+BRISK_SECONDS = 0.01  # between looks while processes start
+GATHER_SECONDS = 0.05  # between copies of the log, so that a busy daemon copies many lines at once
 FINISH_SECONDS = 100.0  # for the mail in flight; above the default limits.relay_seconds
 HUNG_SECONDS = 60.0
-COLD_PATIENCE_SECONDS = 3.0  # for tables, while no worker serves: mail matters more than scores
-WARM_PATIENCE_SECONDS = 3600.0  # while the workers of the last config still do
 
 
 def serve(settings: Settings) -> None:
@@ -71,7 +70,7 @@ def _catch_signals() -> int:
 def _check_store(settings: Settings) -> None:
     """Refuse a store that will never work. One that is down or full must not hold up mail."""
     with suppress(UnavailableError):
-        Trainer(settings).close()
+        open_database(settings).close()
 
 
 class Supervisor:
@@ -90,8 +89,11 @@ class Supervisor:
     def run(self) -> None:
         log.info("spamd %s is starting, with pid %d", __version__, os.getpid())
         while self._deadline is None or any(self._children):
-            settled = self._keep_up() if self._deadline is None else self._wind_down(self._deadline)
-            self._wait(self._tick if settled else BRISK_SECONDS)
+            if self._deadline is None:
+                self._wait(self._tick if self._keep_up() else BRISK_SECONDS)
+            else:
+                self._wind_down(self._deadline)
+                self._wait(self._tick)
             self._act_on_signals()
             self._children.reap()
             self._keep_time()
@@ -106,15 +108,14 @@ class Supervisor:
             select.select([self._signals], [STDERR], [], seconds)
         elif lines in select.select([self._signals, lines], [], [], seconds)[0]:
             self._log.copy_out()
-            select.select([self._signals], [], [], BRISK_SECONDS)  # lines gather meanwhile
+            select.select([self._signals], [], [], min(seconds, GATHER_SECONDS))
 
     def _act_on_signals(self) -> None:
         with suppress(BlockingIOError):
             numbers = os.read(self._signals, 4096)
-            if signal.SIGINT in numbers and self._deadline is not None:
-                self._deadline = 0
-            elif self._deadline is not None:
-                return
+            if self._deadline is not None:
+                if signal.SIGINT in numbers:
+                    self._deadline = 0
             elif signal.SIGINT in numbers or signal.SIGTERM in numbers:
                 self._stop()
             elif signal.SIGHUP in numbers:
@@ -136,10 +137,8 @@ class Supervisor:
         learning = self._keep_learner()
         current = [worker for worker in children.of("worker") if worker.plan == plan.number]
         former = [w for w in children.of("worker") if w.plan != plan.number and not w.told]
-        serving = any(self._says(worker, ACCEPTING) for worker in former)
-        patience = WARM_PATIENCE_SECONDS if serving else COLD_PATIENCE_SECONDS
         for _ in range(plan.settings.workers - len(current)):
-            children.start("worker", plan.number, lambda: self._be_worker(patience))
+            children.start("worker", plan.number, self._be_worker)
         accepting = sum(self._says(worker, ACCEPTING) for worker in current)
         for worker in former:
             if accepting or not self._says(worker, ACCEPTING):
@@ -163,9 +162,9 @@ class Supervisor:
     def _says(self, child: Child, column: int) -> bool:
         return bool(self._board.row(child.row)[column])
 
-    def _be_worker(self, patience: float) -> None:
+    def _be_worker(self) -> None:
         self._sockets.close_all_but([door.listener for door in self._plan.doors], unlink=False)
-        run_worker(self._plan, patience)
+        run_worker(self._plan)
 
     def _be_learner(self) -> None:
         self._sockets.close_all_but([self._plan.control], unlink=False)
@@ -211,7 +210,7 @@ class Supervisor:
         self._deadline = time.monotonic() + FINISH_SECONDS
         self._sockets.close_all_but([self._plan.control], unlink=True)
 
-    def _wind_down(self, deadline: float) -> bool:
+    def _wind_down(self, deadline: float) -> None:
         """The learner goes last, since mail in flight may still need it."""
         workers = self._children.of("worker")
         if time.monotonic() > deadline:
@@ -220,4 +219,3 @@ class Supervisor:
         else:
             for child in workers or self._children.of("learner"):
                 self._children.tell(child, FINISH)
-        return True

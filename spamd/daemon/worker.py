@@ -7,20 +7,20 @@ import time
 
 import uvloop
 
-from spamd.daemon.board import HEARTBEATS, REFRESHED
+from spamd.daemon.board import ACCEPTING, HEARTBEATS, PLAN, REFRESHED
 from spamd.daemon.plan import Plan
 
 FINISH = signal.SIGTERM  # close each connection once its mail is through
 RETIRE = signal.SIGUSR1  # serve each connection for as long as the peer keeps it
 HEARTBEAT_SECONDS = 1.0
 POLL_SECONDS = 0.02
+PATIENCE_SECONDS = 3.0
 SWITCH_SECONDS = 0.001  # how long a scoring thread may keep the event loop from running
 
 
-def run_worker(plan: Plan, patience: float) -> None:
-    """`patience` is how many seconds to wait for tables before serving without them."""
+def run_worker(plan: Plan) -> None:
     sys.setswitchinterval(SWITCH_SECONDS)
-    uvloop.run(Worker(plan).run(patience))
+    uvloop.run(Worker(plan).run())
 
 
 class Worker:
@@ -30,13 +30,14 @@ class Worker:
         self._dismissed = asyncio.Event()
         self._finishing = False
 
-    async def run(self, patience: float) -> None:
+    async def run(self) -> None:
         loop, doorman = asyncio.get_running_loop(), self._plan.doorman
         loop.add_signal_handler(RETIRE, self._dismissed.set)
         loop.add_signal_handler(FINISH, self._finish)
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [RETIRE, FINISH])
         self._beat()
-        await self._wait_for_tables(time.monotonic() + patience)
+        self._board.own[PLAN] = self._plan.number
+        await self._wait_for_tables()
         if self._dismissed.is_set():
             return
         await doorman.open(self._plan.doors)
@@ -59,11 +60,17 @@ class Worker:
         self._board.own[HEARTBEATS] += 1
         asyncio.get_running_loop().call_later(HEARTBEAT_SECONDS, self._beat)
 
-    async def _wait_for_tables(self, deadline: float) -> None:
+    async def _wait_for_tables(self) -> None:
+        """Give the learner time to build them: for as long as it takes, if mail flows meanwhile."""
+        deadline = time.monotonic() + PATIENCE_SECONDS
         while not (
             await self._plan.desk.can_score()
             or self._plan.number in self._board.column(REFRESHED)
             or self._dismissed.is_set()
-            or time.monotonic() > deadline
+            or (time.monotonic() > deadline and not self._others_serve_an_older_plan())
         ):
             await asyncio.sleep(POLL_SECONDS)
+
+    def _others_serve_an_older_plan(self) -> bool:
+        workers = zip(self._board.column(PLAN), self._board.column(ACCEPTING), strict=False)
+        return any(accepting and plan < self._plan.number for plan, accepting in workers)

@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 from contextlib import suppress
+from pathlib import Path
 
 from tests.support.programs import SPAMD, spamd, wait_until, write_config
 
@@ -58,6 +59,29 @@ class Daemon:
         with suppress(ProcessLookupError):
             os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait()
+
+    def reload(self, **keys):
+        """Replace the config's keys, and wait until the daemon has taken or refused them."""
+        write_config(self.folder, **keys)
+        self.hang_up()
+
+    def hang_up(self):
+        def answers():
+            return self.log.count("reloaded") + self.log.count("keeping the old config")
+
+        before = answers()
+        self.process.send_signal(signal.SIGHUP)
+        wait_until(lambda: answers() > before, seconds=60, what="the reload")
+
+    def pids(self, role):
+        """The living processes of the role "worker" or "learner"."""
+        found = []
+        for stat in Path("/proc").glob("[0-9]*/stat"):
+            with suppress(OSError):
+                pid, name, state, _, group = stat.read_text().split()[:5]
+                if (name, group) == (f"(spamd-{role})", str(self.process.pid)) and state != "Z":
+                    found.append(int(pid))
+        return sorted(found)
 
     def run(self, *arguments, **options):
         return spamd(*arguments, config=self.config, **options)
