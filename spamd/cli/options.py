@@ -26,6 +26,7 @@ user_option = click.option(
     "--user", "address", metavar="ADDRESS", help="Act for this user instead of the site."
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+paths_argument = click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 
 
 def user_of(settings: Settings, address: str | None) -> str:

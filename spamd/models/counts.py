@@ -64,3 +64,15 @@ def total(terms: bytes) -> float:
     for at in range(len(terms) // 8):
         result += values[at]
     return result
+
+
+def difference(first: bytes, second: bytes) -> bytes:
+    count: cython.Py_ssize_t = min(len(first), len(second)) // 8
+    plus = cython.cast(cython.p_double, PyBytes_AS_STRING(first))
+    minus = cython.cast(cython.p_double, PyBytes_AS_STRING(second))
+    result: bytes = PyBytes_FromStringAndSize(cython.NULL, 8 * count)
+    terms = cython.cast(cython.p_double, PyBytes_AS_STRING(result))
+    at: cython.Py_ssize_t
+    for at in range(count):
+        terms[at] = plus[at] - minus[at]
+    return result

@@ -17,11 +17,11 @@ class HashedSlots:
     """For mail, whose keys have no end: 2**bits slots, which keys may share."""
 
     _shift: cython.uint
-    _seen: bytearray  # a bit for each slot, all clear between calls
+    _seen: bytearray  # a bit for each slot, all clear between calls; made on first use
 
     def __init__(self, bits: int) -> None:
         self._shift = 64 - bits
-        self._seen = bytearray(max(2**bits // 8, 1))
+        self._seen = bytearray()
 
     def each(self, keys: bytes) -> bytes:
         """A slot for each key."""
@@ -36,6 +36,8 @@ class HashedSlots:
 
     def distinct(self, keys: bytes) -> bytes:
         """Each slot once, in the order in which they first occur."""
+        if not self._seen:
+            self._seen = bytearray(1 << max(61 - cython.cast(cython.int, self._shift), 0))
         result: bytes = self.each(keys)
         slots = cython.cast(cython.p_uint, PyBytes_AS_STRING(result))
         seen = cython.cast(cython.p_uchar, PyByteArray_AS_STRING(self._seen))

@@ -105,8 +105,8 @@ class Limits:
     idle_seconds: Seconds = 300
     relay_seconds: Seconds = 90  # for each answer of the next hop
     score_seconds: Seconds = 10
-    user_lessons: Count = 2000
-    user_bytes: Count = 8 * 2**20
+    user_lessons: Count = 10_000
+    user_bytes: Count = 32 * 2**20
     site_lessons: Count = 1_000_000  # everyone's lessons together
     site_bytes: Count = 4 * 2**30
     delivery_days: Count = 30
@@ -116,7 +116,7 @@ class Limits:
 class ModelSpec:
     kind: Literal["M1", "M2", "M3", "M4"]
     unit: Literal["char", "word"] = "word"
-    zone: Literal["header", "text", "markup", "all"] = "all"
+    zone: Literal["header", "text", "markup", "body", "all"] = "all"
     order: Annotated[int, Between(1, 7)] = 1
     fit: Literal["counts", "errors"] = "counts"
     smoothing: Annotated[float, Between(0, 1e9, ends_allowed=False)] = 1.0
@@ -132,11 +132,10 @@ class ModelSpec:
 
 
 DEFAULT_MODELS = (
-    ModelSpec("M1", "word", fit="errors"),
-    ModelSpec("M4", "word", fit="errors"),
-    ModelSpec("M4", "char", order=3, fit="errors"),
-    ModelSpec("M1", "word", "header"),
-    ModelSpec("M1", "word", "text"),
+    ModelSpec("M4", "char", "header", order=3, fit="errors"),
+    ModelSpec("M4", "char", "text", order=2, fit="errors"),
+    ModelSpec("M1", "word", "header", fit="errors"),
+    ModelSpec("M1", "word", "body", fit="errors"),
 )
 MAX_MODELS = 32
 

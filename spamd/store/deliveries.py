@@ -10,6 +10,7 @@ from spamd.store.database import Database
 from spamd.store.names import user_key
 
 DAY_SECONDS = 86_400
+MAX_RECORDS = 5_000_000  # about 600 MB, so that a flood of made-up recipients cannot fill the disk
 
 
 class Delivery(NamedTuple):
@@ -31,8 +32,9 @@ class Deliveries:
         ]
         with self._database.transaction():
             self._database.execute_many(
-                "INSERT INTO deliveries VALUES (?, ?, ?, ?, ?) ON CONFLICT (owner, digest) DO UPDATE"
-                " SET verdict = excluded.verdict, log_odds = excluded.log_odds, time = excluded.time",
+                "INSERT INTO deliveries VALUES (?, ?, ?, ?, ?) ON CONFLICT (owner, digest)"
+                " DO UPDATE SET verdict = excluded.verdict, log_odds = excluded.log_odds,"
+                " time = excluded.time",
                 rows,
             )
 
@@ -47,10 +49,12 @@ class Deliveries:
         return None
 
     def expire(self) -> None:
+        too_many = self._database.execute(
+            "SELECT time FROM deliveries ORDER BY time DESC LIMIT 1 OFFSET ?", (MAX_RECORDS,)
+        )
+        cutoff = max([time.time() - self._days * DAY_SECONDS, *(row[0] for row in too_many)])
         with self._database.transaction():
-            self._database.execute(
-                "DELETE FROM deliveries WHERE time < ?", (time.time() - self._days * DAY_SECONDS,)
-            )
+            self._database.execute("DELETE FROM deliveries WHERE time <= ?", (cutoff,))
 
     def erase(self, user: str) -> None:
         self._database.execute("DELETE FROM deliveries WHERE owner = ?", (user_key(user),))

@@ -1,5 +1,6 @@
 """Owner-only files and folders, replaced whole or not at all."""
 
+import errno
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -9,36 +10,49 @@ from spamd.errors import StoreError, UnavailableError
 
 Bytes = bytes | bytearray | memoryview
 
+_PASSING_FAULTS = (errno.EACCES, errno.EROFS, errno.ENOSPC, errno.EDQUOT)
+
+
+def failure(action: str, error: OSError) -> StoreError:
+    """One line that says what could not be done."""
+    kind = UnavailableError if error.errno in _PASSING_FAULTS else StoreError
+    return kind(f"cannot {action}: {error.strerror or error}")
+
 
 @contextmanager
 def reporting(action: str) -> Iterator[None]:
-    """Turn an `OSError` into one line that says what could not be done."""
     try:
         yield
     except OSError as error:
-        kind = UnavailableError if isinstance(error, PermissionError) else StoreError
-        raise kind(f"cannot {action}: {error.strerror or error}") from error
+        raise failure(action, error) from error
 
 
-def make_folder(path: Path) -> None:
+def make_state_folder(path: Path) -> None:
     path.mkdir(0o700, parents=True, exist_ok=True)
+
+
+def make_subfolder(path: Path) -> None:
+    with suppress(FileExistsError):
+        path.mkdir(0o700)
+        _hand_over(path)
 
 
 def create(path: Path) -> int:
     """Open a new, owner-only file for writing."""
-    return os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+    _hand_over(path)
+    return descriptor
 
 
-def replace(path: Path, parts: Iterable[Bytes], *, durable: bool = True) -> None:
+def replace(path: Path, parts: Iterable[Bytes]) -> None:
     """Write aside, then rename. The caller holds the lock that keeps other writers away."""
     draft = path.with_name(path.name + ".new")
     draft.unlink(missing_ok=True)
     try:
         with open(create(draft), "wb") as file:
             file.writelines(parts)
-            if durable:
-                file.flush()
-                os.fsync(file.fileno())
+            file.flush()
+            os.fsync(file.fileno())
         draft.rename(path)
     except BaseException:
         with suppress(OSError):
@@ -54,18 +68,8 @@ def sync_folder(path: Path) -> None:
         os.close(folder)
 
 
-@contextmanager
-def as_owner_of(folder: Path) -> Iterator[None]:
-    """Let root write as the folder's owner, or the daemon could not read what root wrote."""
-    owner = folder.stat() if os.geteuid() == 0 and folder.exists() else None
-    if owner is None or owner.st_uid == 0:
-        yield
-        return
-    group = os.getegid()
-    os.setegid(owner.st_gid)
-    os.seteuid(owner.st_uid)
-    try:
-        yield
-    finally:
-        os.seteuid(0)
-        os.setegid(group)
+def _hand_over(path: Path) -> None:
+    """What root writes goes to the owner of its folder, or the daemon could not read it."""
+    if os.geteuid() == 0:
+        folder = path.parent.stat()
+        os.lchown(path, folder.st_uid, folder.st_gid)

@@ -10,8 +10,8 @@ TABLES = {
     # An erased user keeps a row without an address, so that a scan cannot undo the erasure.
     "users": """
         owner BYTEA PRIMARY KEY, address TEXT, erased DOUBLE PRECISION,
-        spam BIGINT NOT NULL, ham BIGINT NOT NULL, bytes BIGINT NOT NULL,
-        counted_spam BIGINT NOT NULL, counted_ham BIGINT NOT NULL""",
+        ham BIGINT NOT NULL, spam BIGINT NOT NULL, bytes BIGINT NOT NULL,
+        counted_ham BIGINT NOT NULL, counted_spam BIGINT NOT NULL""",
     "lessons": """
         id BIGINT PRIMARY KEY, owner BYTEA NOT NULL, digest BYTEA NOT NULL,
         label TEXT NOT NULL, source TEXT NOT NULL, time DOUBLE PRECISION NOT NULL,
@@ -22,8 +22,8 @@ TABLES = {
         PRIMARY KEY (owner, digest)""",
     # What training made of the lessons. With these rows the tables can be summed up again exactly.
     "supports": """
-        id BIGINT PRIMARY KEY, turn BIGINT NOT NULL, coefficient BIGINT NOT NULL,
-        side_effects BYTEA NOT NULL""",
+        id BIGINT NOT NULL, model BIGINT NOT NULL, turn BIGINT NOT NULL,
+        coefficient BIGINT NOT NULL, side_effects BYTEA NOT NULL, PRIMARY KEY (id, model)""",
     "samples": "id BIGINT PRIMARY KEY, turn BIGINT NOT NULL, scores BYTEA NOT NULL",
     # Published tables, for every node to copy into its own files.
     "published": "owner BYTEA PRIMARY KEY, generation BIGINT NOT NULL, content BYTEA NOT NULL",
@@ -36,9 +36,10 @@ TABLES = {
 
 INDEXES = (
     "UNIQUE INDEX lessons_by_digest ON lessons (owner, digest)",
-    "INDEX lessons_by_owner ON lessons (owner, time, surprise)",
+    "INDEX lessons_by_owner ON lessons (owner, label, time, surprise)",
     "INDEX lessons_by_label ON lessons (label, time)",
-    "INDEX supports_by_turn ON supports (turn)",
+    "INDEX supports_by_turn ON supports (model, turn)",
+    "INDEX samples_by_turn ON samples (turn)",
     "INDEX published_by_generation ON published (generation)",
     "INDEX deliveries_by_time ON deliveries (time)",
     "INDEX folders_by_owner ON folders (owner)",

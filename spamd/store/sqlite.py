@@ -11,8 +11,8 @@ from typing import Self
 from spamd.errors import StoreError, UnavailableError
 from spamd.store import files
 from spamd.store.database import Database, Row
+from spamd.store.names import LEDGER_FILE
 
-LEDGER_FILE = "ledger.db"
 LOCK_SECONDS = 600  # a rebuild of a large site holds the lock for minutes
 _PASSING_FAULTS = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
 
@@ -33,10 +33,11 @@ class SQLite(Database):
     def in_folder(cls, state_dir: Path) -> Self:
         path = state_dir / LEDGER_FILE
         with files.reporting(f"use the state folder {state_dir}"):
-            files.make_folder(state_dir)
+            files.make_state_folder(state_dir)
             with suppress(FileExistsError):  # SQLite gives its side files the same mode
                 os.close(files.create(path))
         database = cls(path)
+        database.execute("PRAGMA page_size = 16384")  # excerpts would leave small pages half empty
         database._use_log()
         database.execute("PRAGMA synchronous = FULL")
         database.execute("PRAGMA secure_delete = ON")

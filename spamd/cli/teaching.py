@@ -1,0 +1,78 @@
+"""What `learn` and `forget` share: the way to the ledger, and the tally."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from itertools import islice
+
+from spamd.cli.batch import Batch
+from spamd.cli.options import user_of
+from spamd.errors import UnavailableError
+from spamd.labels import Label, Outcome, Source
+from spamd.settings import Settings
+
+LESSONS_PER_COMMIT = 4000
+
+_WORDS = {
+    Outcome.LEARNED: "learned",
+    Outcome.RELABELLED: "relabelled",
+    Outcome.KNOWN: "already known",
+    Outcome.OUTRANKED: "overruled by a later lesson",
+    Outcome.FORGOTTEN: "forgotten",
+    Outcome.UNKNOWN: "had no lesson",
+}
+
+
+def teach(
+    settings: Settings, address: str | None, label: Label | None, paths: Sequence[str]
+) -> None:
+    batch = Batch(settings, paths)
+    messages = (message for _, message in batch.messages("Learning" if label else "Forgetting"))
+    way = _directly if _may_write(settings) else _through_daemon
+    tally = Counter(way(settings, address, label, messages))
+    counts = ", ".join(
+        f"{tally[outcome]} {_WORDS[outcome]}" for outcome in Outcome if tally[outcome]
+    )
+    what = f"{label.capitalize()} for" if label else "For"
+    print(f"{what} {address or 'the site'}: {counts or 'no messages'}.")
+    batch.end()
+
+
+def _may_write(settings: Settings) -> bool:
+    folder = settings.state_dir
+    while not os.path.exists(folder):  # it is made on first use
+        folder = folder.parent
+    return os.access(folder, os.W_OK | os.X_OK)
+
+
+def _directly(
+    settings: Settings, address: str | None, label: Label | None, messages: Iterator[bytes]
+) -> Iterator[Outcome]:
+    from spamd.engine.lesson import Lesson
+    from spamd.engine.trainer import Trainer
+
+    user = user_of(settings, address)
+    lessons = (Lesson.of(message, label, user, Source.COMMAND) for message in messages)
+    with closing(Trainer(settings)) as trainer:
+        more = True
+        while more:
+            # Read first, so that a slow pipe does not hold the lock.
+            chunk = list(islice(lessons, LESSONS_PER_COMMIT))
+            more = len(chunk) == LESSONS_PER_COMMIT
+            yield from trainer.apply(chunk, more=more)
+
+
+def _through_daemon(
+    settings: Settings, address: str | None, label: Label | None, messages: Iterator[bytes]
+) -> Iterator[Outcome]:
+    from spamd.daemon.control_client import ControlClient
+
+    try:
+        with ControlClient(settings.control_socket) as daemon:
+            for message in messages:
+                yield daemon.teach(message, label, address)
+    except UnavailableError as error:
+        raise UnavailableError(
+            f"cannot write to the state folder {settings.state_dir}, and {error}"
+        ) from None

@@ -1,0 +1,172 @@
+"""Turns lessons into rows of the ledger, a trained site and personal tables."""
+
+import time
+from collections.abc import Iterable
+
+from spamd.engine import influence, personal
+from spamd.engine.fitting import Fitting
+from spamd.engine.lesson import Lesson
+from spamd.engine.recipe import Recipe
+from spamd.engine.site import Site, empty_site
+from spamd.features.views import Views
+from spamd.labels import SITE, Label, Outcome
+from spamd.settings import Limits
+from spamd.store.database import Database
+from spamd.store.fits import Fits
+from spamd.store.ledger import Ledger
+from spamd.store.names import user_key
+from spamd.store.published import Published
+from spamd.store.records import LessonRecord
+
+_FLUSH_LESSONS = 5000
+
+
+class Learner:
+    """Every method runs inside a transaction. If that fails, the learner must be dropped."""
+
+    def __init__(self, site: Site, database: Database, ledger: Ledger, limits: Limits) -> None:
+        self._database = database
+        self._ledger = ledger
+        self._limits = limits
+        self._fitting = Fitting(site, database, ledger)
+        self._last_id = int(database.fact("last lesson") or 0)
+        self._untrained: dict[int, tuple[LessonRecord, Views]] = {}
+        self._teachers: set[str] = set()
+        self._dissent: dict[str, tuple[int, int]] = {}
+
+    @property
+    def site(self) -> Site:
+        return self._fitting.site
+
+    def learn(self, lessons: Iterable[Lesson], *, more: bool = False) -> list[Outcome]:
+        """With `more`, any rebuild waits for the call that ends the batch."""
+        outcomes = [self._take(lesson) for lesson in lessons]
+        self._dissent = {}
+        for user in list(self._teachers):
+            self._expire(user, self._limits.user_lessons, self._limits.user_bytes)
+        self._expire(None, self._limits.site_lessons, self._limits.site_bytes)
+        untrained, self._untrained = self._untrained.values(), {}
+        if not more and self._fitting.is_lopsided_after(record for record, _ in untrained):
+            self.rebuild(self.site.summary.recipe, everyone=False)
+        elif self._teachers:
+            for record, views in untrained:
+                self._fitting.train(record, views)
+            self._save()
+        self._ledger.accounts.drop()
+        return outcomes
+
+    def erase(self, user: str) -> int:
+        erased = 0
+        for record, _ in self._ledger.excerpts(user):
+            self._remove(record)
+            erased += 1
+        self._ledger.erase_traces(user, time.time())
+        self._teachers.add(user)
+        self.learn(())
+        return erased
+
+    def rebuild(self, recipe: Recipe, *, everyone: bool = True) -> None:
+        """Train the site from nothing, and with `everyone` each personal table too."""
+        Fits(self._database).clear()
+        self._database.set_fact("progress", "{}")
+        site = empty_site(recipe, self.site.summary.generation)
+        self._fitting = Fitting(site, self._database, self._ledger)
+        for number, (record, zones) in enumerate(self._ledger.read(self._ledger.shuffled()), 1):
+            self._fitting.train(record, Views(zones))
+            if number % _FLUSH_LESSONS == 0:
+                self._fitting.flush()
+        self._fitting.end_run()
+        if everyone:
+            self._teachers.update(totals.user for totals in self._ledger.totals())
+        self._save()
+
+    def _take(self, lesson: Lesson) -> Outcome:
+        user, digest, label, source, when, _ = lesson
+        known = self._ledger.find(user, digest)
+        if label is None:
+            self._ledger.mark_forgotten(user, digest, when)
+        if self._is_outranked(lesson, known):
+            return Outcome.KNOWN if known and known.label is label else Outcome.OUTRANKED
+        if known and known.label is label:
+            if source.explicit:
+                self._ledger.confirm(known, source, when)
+            return Outcome.KNOWN
+        if known:
+            self._remove(known)
+        if label is None:
+            return Outcome.FORGOTTEN if known else Outcome.UNKNOWN
+        self._add(lesson, label)
+        return Outcome.RELABELLED if known else Outcome.LEARNED
+
+    def _is_outranked(self, lesson: Lesson, known: LessonRecord | None) -> bool:
+        """The latest explicit act wins, and no inferred lesson beats one."""
+        if known:
+            acted = known.time if known.source.explicit else None
+        elif lesson.label is None:
+            return False
+        else:
+            erased = self._ledger.accounts.of(lesson.user).erased
+            if erased is not None and lesson.time < erased:
+                return True
+            acted = self._ledger.forgotten_at(lesson.user, lesson.digest)
+        return acted is not None and (not lesson.source.explicit or lesson.time < acted)
+
+    def _add(self, lesson: Lesson, label: Label) -> None:
+        views = Views(lesson.zones)
+        surprise, sway = 0.0, 1.0
+        if lesson.user != SITE and self.site.is_ready:
+            log_odds = self.site.log_odds(self.site.read(views))
+            surprise = -log_odds if label is Label.SPAM else log_odds
+            sway = self._influence(lesson.user, surprise)
+        self._last_id += 1
+        user, digest, _, source, when, zones = lesson
+        record = LessonRecord(user, self._last_id, digest, label, source, when, surprise, sway)
+        self._ledger.add(record, zones)
+        self._untrained[record.id] = record, views
+        self._teachers.add(user)
+
+    def _influence(self, user: str, surprise: float) -> float:
+        accounts = self._ledger.accounts
+        if influence.owns_the_site(accounts.of(user), accounts.everyone):
+            return 1
+        if user not in self._dissent:
+            since = time.time() - influence.MEMORY_SECONDS
+            self._dissent[user] = self._ledger.dissent(user, since, influence.CONTRARY_LOG_ODDS)
+        contrary, lessons = self._dissent[user]
+        self._dissent[user] = contrary + (surprise > influence.CONTRARY_LOG_ODDS), lessons + 1
+        return influence.influence(surprise, contrary, lessons)
+
+    def _remove(self, record: LessonRecord, *, expiring: bool = False) -> None:
+        if self._untrained.pop(record.id, None) is None:
+            self._fitting.untrain(record, expiring=expiring)
+        self._ledger.remove(record)
+        self._teachers.add(record.user)
+
+    def _expire(self, user: str | None, lessons: int, size: int) -> None:
+        """The oldest go first, of the commoner label: a flood of ham must not oust the spam."""
+        if user == SITE:
+            return
+        accounts = self._ledger.accounts
+        account = accounts.everyone if user is None else accounts.of(user)
+        while sum(account.lessons) > lessons or account.size > size:
+            ham, spam = account.lessons
+            oldest = self._ledger.oldest(user, Label.SPAM if spam > ham else Label.HAM)
+            self._remove(oldest, expiring=True)
+
+    def _save(self) -> None:
+        self._fitting.save()
+        published = Published(self._database)
+        for user in self._teachers - {SITE}:
+            table = self._personal_table(user)
+            if table != published.user(user_key(user)):
+                published.put_user(user_key(user), self.site.summary.generation, table)
+        self._teachers = set()
+        self._ledger.accounts.save()
+        self._database.set_fact("last lesson", str(self._last_id))
+
+    def _personal_table(self, user: str) -> bytes:
+        corrections = self._ledger.recent(user, personal.CORRECTIONS, personal.CORRECTION_SURPRISE)
+        if not (corrections and self.site.is_ready):
+            return b""
+        ids = list({*corrections, *self._ledger.recent(user, personal.LESSONS)})
+        return personal.fit_personal(self.site, self._ledger.read(ids))

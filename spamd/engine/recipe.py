@@ -1,0 +1,53 @@
+"""The settings that shape the site's tables, and the summary that is published with them."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import astuple
+from typing import NamedTuple
+
+from spamd.features import views
+from spamd.models.blending import Expert, fit_experts
+from spamd.settings import ModelSpec, Settings
+
+
+class Recipe(NamedTuple):
+    """Tables made by another recipe have to be rebuilt."""
+
+    features: int
+    models: tuple[ModelSpec, ...]
+    ham_model: str
+    combine: str
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Recipe":
+        return cls(views.VERSION, settings.models, settings.ham_model, settings.combine)
+
+    @property
+    def is_textbook(self) -> bool:
+        """A single count model is neither stacked nor normalised."""
+        return len(self.models) == 1 and self.models[0].fit == "counts"
+
+    def fit_experts(self, samples: bytes, last: Sequence[Expert] = ()) -> list[Expert]:
+        on_errors = [spec.fit == "errors" for spec in self.models]
+        return fit_experts(self.combine, on_errors, samples, last)
+
+
+class Summary(NamedTuple):
+    """All that a score needs besides the tables."""
+
+    recipe: Recipe
+    lessons: list[int]  # counted: ham, spam
+    experts: list[Expert]
+    generation: int  # rises with each commit
+    stamp: str  # random, so that a table whose commit failed cannot pass for a later one
+
+    def to_json(self) -> str:
+        recipe = self.recipe._replace(models=()), [astuple(spec) for spec in self.recipe.models]
+        return json.dumps([*recipe, *self[1:]])
+
+    @classmethod
+    def from_json(cls, text: str) -> "Summary":
+        recipe, models, lessons, experts, generation, stamp = json.loads(text)
+        specs = tuple(ModelSpec(*values) for values in models)
+        experts = [Expert(*values) for values in experts]
+        return cls(Recipe(*recipe)._replace(models=specs), lessons, experts, generation, stamp)

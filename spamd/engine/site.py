@@ -1,0 +1,95 @@
+"""The site's model: the configured members over one block of tables, and how they combine."""
+
+from collections.abc import Sequence
+from math import sqrt
+
+from spamd.engine.recipe import Recipe, Summary
+from spamd.features.tokens import CHARACTER_ALPHABET
+from spamd.features.views import Views
+from spamd.models.bayes import logit
+from spamd.models.blending import blend
+from spamd.models.contexts import Contexts
+from spamd.models.members import Chain, Frequencies, Member, Weights
+from spamd.models.table import Table
+from spamd.settings import ModelSpec
+
+WORDS = Contexts("M1")
+
+# Lessons are no fair sample of the mail, so their mix moves the automatic prior only this far.
+PRIOR_RANGE = (0.2, 0.8)
+# With this many lessons of the scarcer class, scores have about seven tenths of their full size.
+HALF_SURE_LESSONS = 12
+
+
+class Site:
+    def __init__(self, summary: Summary, body: memoryview | bytearray | None = None) -> None:
+        """`body` holds the tables, which start empty without it."""
+        self.summary = summary
+        self.members = [_member(spec, summary.recipe) for spec in summary.recipe.models]
+        # No part of the score: explanations show these counts, and personal tables weigh by them.
+        self.vocabulary = Frequencies(WORDS)
+
+        holders = [*self.members, self.vocabulary]
+        sizes = [4 << holder.bits for holder in holders for _ in range(holder.table_count)]
+        self.body = memoryview(bytearray(sum(sizes)) if body is None else body)
+        starts = [sum(sizes[:n]) for n in range(len(sizes))]
+        tables = (Table(self.body[a : a + size]) for a, size in zip(starts, sizes, strict=True))
+        for holder in holders:
+            holder.attach(tables)
+
+    @property
+    def is_ready(self) -> bool:
+        """Whether it has lessons enough to give a verdict."""
+        ham, spam = self.summary.lessons
+        return spam > 0 and (ham > 0 or self.summary.recipe.ham_model == "uniform")
+
+    @property
+    def own_prior(self) -> float:
+        """The log odds of spam among its lessons."""
+        ham, spam = self.summary.lessons
+        low, high = PRIOR_RANGE
+        return logit(min(max((spam + 1) / (spam + ham + 2), low), high))
+
+    def read(self, views: Views) -> list[bytes]:
+        return [
+            member.read(views.sequences(spec.unit, spec.zone))
+            for member, spec in zip(self.members, self.summary.recipe.models, strict=True)
+        ]
+
+    def read_vocabulary(self, views: Views) -> bytes:
+        return self.vocabulary.read(views.sequences("word", "all"))
+
+    def scales(self, readings: Sequence[bytes]) -> list[float]:
+        """What turns each member's log ratio into its score."""
+        if self.summary.recipe.is_textbook:
+            return [1]
+        scarcer = min(self.summary.lessons) + 1
+        sureness = sqrt(scarcer / (scarcer + HALF_SURE_LESSONS))
+        return [sureness / m.norm(r) for m, r in zip(self.members, readings, strict=True)]
+
+    def scores(self, readings: Sequence[bytes]) -> list[float]:
+        lessons = self.summary.lessons
+        parts = zip(self.members, readings, self.scales(readings), strict=True)
+        return [member.log_ratio(reading, lessons) * scale for member, reading, scale in parts]
+
+    def log_odds(self, readings: Sequence[bytes]) -> float:
+        """Under its own prior, which stacking has already taken in."""
+        scores = self.scores(readings)
+        if self.summary.recipe.is_textbook:
+            return self.own_prior + scores[0]
+        return blend(self.summary.experts, scores)
+
+
+def empty_site(recipe: Recipe, generation: int) -> Site:
+    return Site(Summary(recipe, [0, 0], recipe.fit_experts(b""), generation, ""))
+
+
+def _member(spec: ModelSpec, recipe: Recipe) -> Member:
+    contexts = Contexts(spec.kind, spec.order)
+    learns_ham = recipe.ham_model == "learned"
+    if spec.fit == "errors":
+        return Weights(contexts)
+    if spec.unit == "word" and learns_ham:
+        return Frequencies(contexts, spec.smoothing)
+    alphabet = CHARACTER_ALPHABET if spec.unit == "char" else 2**Chain.bits
+    return Chain(contexts, alphabet, spec.smoothing, learns_ham)

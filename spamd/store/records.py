@@ -1,0 +1,27 @@
+"""A lesson as the ledger holds it."""
+
+from typing import NamedTuple
+
+from spamd.labels import Label, Source
+
+COUNTED_INFLUENCE = 0.5
+
+
+class LessonRecord(NamedTuple):
+    user: str
+    id: int
+    digest: bytes
+    label: Label
+    source: Source
+    time: float
+    surprise: float  # the site's log odds against this label, when it was given
+    influence: float  # on the site's tables, from 0 to 1
+
+    @property
+    def spam(self) -> bool:
+        return self.label is Label.SPAM
+
+    @property
+    def counted(self) -> bool:
+        """Whether the site's counts hold it. Counts take a lesson whole or not at all."""
+        return self.influence >= COUNTED_INFLUENCE
