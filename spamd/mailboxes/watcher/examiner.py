@@ -14,7 +14,7 @@ from spamd.mailboxes.watcher.listing import Listing
 from spamd.mailboxes.watcher.outbox import Teacher
 from spamd.mailboxes.watcher.records import Entry, Step, digest_key
 from spamd.mailboxes.watcher.rules import Sighting, lesson_of
-from spamd.mailboxes.watcher.unfinished import LONGEST_WAIT_SECONDS, is_unfinished
+from spamd.mailboxes.watcher.unfinished import LONGEST_WAIT_SECONDS, can_open, is_unfinished
 from spamd.message.digest import digest
 from spamd.message.stamp import stamped_verdict
 from spamd.settings import Settings
@@ -80,7 +80,7 @@ class Examiner:
         try:
             message = read_message(path, self._settings.limits.message_bytes, follow_symlinks=False)
         except InputError:
-            if (recent and not status.st_size) or not os.access(path, os.R_OK):
+            if (recent and not status.st_size) or not can_open(path):
                 return None
             raise
         stated = _STATED_SIZE.search(os.path.basename(path))

@@ -117,9 +117,7 @@ class _Rounds:
         """True if a watch is new, in which case a directory may have come before it."""
         if place not in self._present:
             return False
-        budget = self._notifier.budget
-        share = budget // 4 if place is self._finder else budget // len(self._present)
-        return self._notifier.watch(place, place.survey(), share)
+        return self._notifier.watch(place, place.survey(), len(self._present))
 
     def _visit(self, place: Place) -> None:
         progress = Progress()

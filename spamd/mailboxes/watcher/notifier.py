@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 
 LIMIT_FILE = Path("/proc/sys/fs/inotify/max_user_watches")
 OUR_SHARE = 0.8  # Dovecot runs as the same user, and needs watches for IDLE
+RESERVED = 5  # for each mailbox: Junk's two directories, its own, and the Inbox's two
 
 _MASK = Mask(
     InotifyConstants.IN_CREATE
@@ -45,7 +46,7 @@ class Notifier:
     def __init__(self, changed: Callable[[Place], None], lost: Callable[[], None]) -> None:
         self.changed = changed
         self.lost = lost
-        self.budget = watch_budget()
+        self._spare = watch_budget()
         self._watches: dict[Place, dict[str, _Watch]] = {}
         self._warned = False
         self._inotify: InotifyFD | None = None
@@ -55,13 +56,16 @@ class Notifier:
         except OSError as error:
             self._warn(error.strerror)
 
-    def watch(self, place: Place, directories: Sequence[str], most: int) -> bool:
-        """Watch the first `most` of these and no others. True if that adds a watch."""
+    def watch(self, place: Place, directories: Sequence[str], places: int) -> bool:
+        """Watch as many of these as leaves some for all `places`. True if that adds a watch."""
         if self._inotify is None:
             return False
+        before = self._watches.pop(place, {})
+        self._spare += len(before)
+        others = max(places - len(self._watches) - 1, 0)
+        most = max(self._spare - RESERVED * others, -(-self._spare // (others + 1)))
         if len(directories) > most:
             self._warn("fs.inotify.max_user_watches is too low")
-        before = self._watches.pop(place, {})
         watches, added = {}, False
         for path in directories[:most]:
             try:
@@ -75,7 +79,8 @@ class Notifier:
                 if error.errno == errno.ENOSPC:
                     self._warn("the inotify watches have run out")
         self._inotify.remove_callbacks([w.handle for w in before.values() if w.inode is not None])
-        if watches:
+        self._spare -= len(watches)
+        if directories:
             self._watches[place] = watches
         return added
 

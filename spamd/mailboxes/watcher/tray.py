@@ -22,7 +22,7 @@ from spamd.mailboxes.watcher.place import (
     Progress,
     row_key,
 )
-from spamd.mailboxes.watcher.unfinished import is_unfinished, next_try
+from spamd.mailboxes.watcher.unfinished import can_open, is_unfinished, next_try
 from spamd.message.digest import digest
 
 VERSION = 1
@@ -90,7 +90,7 @@ class Tray(Place):
     def visit(self) -> Progress:
         states = self._outbox.states(self._owner)
         files = list(self._look_at_files(states))
-        if os.access(self.path, os.R_OK | os.X_OK):
+        if can_open(self.path):
             gone = states.keys() - {file.key for file in files}
             self._outbox.add((), self._owner, dict.fromkeys(gone))
         work = [f for f in files if not f.before or f.before.version != _version(f.status)]
@@ -117,8 +117,8 @@ class Tray(Place):
                     yield _File(path, key, os.lstat(path), Learned.unpack(states.get(key, b"")))
 
     def _is_ready(self, file: _File) -> bool:
-        if not os.access(file.path, os.R_OK):
-            self.complain(f"{file.path}: Permission denied")
+        if not can_open(file.path):
+            self.complain(f"{file.path}: it cannot be opened")
             return False
         return not is_unfinished(file.path, file.status)
 

@@ -1,4 +1,4 @@
-"""Tells a file that is still being written from one that is complete."""
+"""Tells a file that is still being written from one that is ready to be read."""
 
 import fcntl
 import os
@@ -17,6 +17,15 @@ def next_try(status: os.stat_result) -> float:
     """When to look at an unfinished file again: the longer it has lain, the later."""
     now = time.time()
     return now + min(max((now - status.st_mtime) / 10, QUIET_SECONDS), LONGEST_WAIT_SECONDS)
+
+
+def can_open(path: str) -> bool:
+    """`os.access` would overlook the capability with which we read system users' mail."""
+    try:
+        os.close(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK))
+    except OSError:
+        return False
+    return True
 
 
 def _has_writer(path: str) -> bool:

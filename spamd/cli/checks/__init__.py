@@ -1,0 +1,1 @@
+"""The checks of `spamd doctor`. Each yields findings, and changes nothing."""
