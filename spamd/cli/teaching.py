@@ -8,6 +8,7 @@ from itertools import islice
 
 from spamd.cli.batch import Batch
 from spamd.cli.options import user_of
+from spamd.cli.terminal import track_training
 from spamd.errors import UnavailableError
 from spamd.labels import Label, Outcome, Source
 from spamd.settings import Settings
@@ -54,7 +55,7 @@ def _directly(
 
     user = user_of(settings, address)
     lessons = (Lesson.of(message, label, user, Source.COMMAND) for message in messages)
-    with closing(Trainer(settings)) as trainer:
+    with closing(Trainer(settings, track_training)) as trainer:
         more = True
         while more:
             # Read first, so that a slow pipe does not hold the lock.

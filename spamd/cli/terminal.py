@@ -16,6 +16,10 @@ def complain(problem: object) -> None:
     print(f"spamd: {inert(str(problem))}", file=sys.stderr)
 
 
+def track_training(ids: list[int]) -> Iterator[int]:
+    return with_progress(ids, "Training", len(ids))
+
+
 def with_progress(items: Iterable[T], verb: str, total: int | None = None) -> Iterator[T]:
     """Yield the items. In a terminal, a bar appears once the work has turned out to be long."""
     remaining = iter(items)

@@ -1,7 +1,6 @@
 """Trains the site's model on lessons, and takes them out again."""
 
 import json
-import os
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from functools import partial
@@ -139,11 +138,8 @@ class Fitting:
         if self._samples is None:
             self._samples = self._fits.latest_samples(SAMPLES)
         old = self.site.summary
-        self.site.summary = old._replace(
-            experts=old.recipe.fit_experts(self._samples, old.experts),
-            generation=old.generation + 1,
-            stamp=os.urandom(8).hex(),
-        )
+        experts = old.recipe.fit_experts(self._samples, old.experts)
+        self.site.summary = old._replace(experts=experts).renewed(old.generation)
         self._database.set_fact("site", self.site.summary.to_json())
         self._database.set_fact("progress", json.dumps(asdict(self._progress)))
 

@@ -1,7 +1,7 @@
 """Turns lessons into rows of the ledger, a trained site and personal tables."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from spamd.engine import influence, personal
 from spamd.engine.fitting import Fitting
@@ -20,11 +20,17 @@ from spamd.store.records import LessonRecord
 
 _FLUSH_LESSONS = 5000
 
+Tracker = Callable[[list[int]], Iterable[int]]
+"""Passes on the ids of the lessons in a rebuild, and may show how far it has come."""
+
 
 class Learner:
     """Every method runs inside a transaction. If that fails, the learner must be dropped."""
 
-    def __init__(self, site: Site, database: Database, ledger: Ledger, limits: Limits) -> None:
+    def __init__(
+        self, site: Site, database: Database, ledger: Ledger, limits: Limits, track: Tracker = iter
+    ) -> None:
+        self._track = track
         self._database = database
         self._ledger = ledger
         self._limits = limits
@@ -71,7 +77,8 @@ class Learner:
         self._database.set_fact("progress", "{}")
         site = empty_site(recipe, self.site.summary.generation)
         self._fitting = Fitting(site, self._database, self._ledger)
-        for number, (record, zones) in enumerate(self._ledger.read(self._ledger.shuffled()), 1):
+        lessons = self._ledger.read(self._track(self._ledger.shuffled()))
+        for number, (record, zones) in enumerate(lessons, 1):
             self._fitting.train(record, Views(zones))
             if number % _FLUSH_LESSONS == 0:
                 self._fitting.flush()

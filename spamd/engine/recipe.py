@@ -1,6 +1,7 @@
 """The settings that shape the site's tables, and the summary that is published with them."""
 
 import json
+import os
 from collections.abc import Sequence
 from dataclasses import astuple
 from typing import NamedTuple
@@ -40,6 +41,14 @@ class Summary(NamedTuple):
     experts: list[Expert]
     generation: int  # rises with each commit
     stamp: str  # random, so that a table whose commit failed cannot pass for a later one
+
+    @classmethod
+    def empty(cls, recipe: Recipe, generation: int) -> "Summary":
+        return cls(recipe, [0, 0], recipe.fit_experts(b""), generation, "")
+
+    def renewed(self, generation: int) -> "Summary":
+        """The same, for the commit that follows this generation."""
+        return self._replace(generation=generation + 1, stamp=os.urandom(8).hex())
 
     def to_json(self) -> str:
         recipe = self.recipe._replace(models=()), [astuple(spec) for spec in self.recipe.models]

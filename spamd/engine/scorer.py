@@ -1,6 +1,5 @@
 """Scores with the published tables. It needs no database, and sees a new table at once."""
 
-import os
 from contextlib import closing, suppress
 
 from spamd.engine.judge import Judge
@@ -9,7 +8,7 @@ from spamd.engine.site import Site, empty_site
 from spamd.errors import StoreError, UnavailableError
 from spamd.labels import SITE
 from spamd.settings import Settings
-from spamd.store.names import LEDGER_FILE, user_key
+from spamd.store.names import has_ledger, user_key
 from spamd.store.tables import DamagedTableError, TableFiles, Version
 
 
@@ -70,7 +69,7 @@ def open_scorer(settings: Settings, user: str = SITE) -> Scorer:
     """A scorer for a command, which cannot count on a daemon to keep the tables current."""
     scorer = Scorer(settings)
     current = scorer.is_current(user)
-    if settings.database or (not current and os.path.exists(settings.state_dir / LEDGER_FILE)):
+    if settings.database or (not current and has_ledger(settings)):
         from spamd.engine.trainer import Trainer
 
         tolerated: tuple[type[StoreError], ...] = (UnavailableError,) if current else ()

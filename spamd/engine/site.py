@@ -81,7 +81,7 @@ class Site:
 
 
 def empty_site(recipe: Recipe, generation: int) -> Site:
-    return Site(Summary(recipe, [0, 0], recipe.fit_experts(b""), generation, ""))
+    return Site(Summary.empty(recipe, generation))
 
 
 def _member(spec: ModelSpec, recipe: Recipe) -> Member:

@@ -10,17 +10,20 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 from spamd.engine.fitting import summed_site
-from spamd.engine.learner import Learner
+from spamd.engine.learner import Learner, Tracker
 from spamd.engine.lesson import Lesson
 from spamd.engine.recipe import Recipe, Summary
 from spamd.engine.site import Site, empty_site
 from spamd.errors import StoreError
 from spamd.labels import Outcome
 from spamd.settings import Settings
-from spamd.store.database import open_database
+from spamd.store.backups import copy_ledger, count_lessons, write_backup
+from spamd.store.database import Database, open_database
 from spamd.store.deliveries import Deliveries
+from spamd.store.files import make_state_folder
 from spamd.store.fits import Fits
 from spamd.store.ledger import Ledger
+from spamd.store.names import REPLACED_FILE
 from spamd.store.published import Published
 from spamd.store.tables import Contents, DamagedTableError, TableFiles, Version
 
@@ -28,13 +31,15 @@ _EVERY_TABLE = -1  # a generation before the first
 
 
 class Trainer:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, track: Tracker = iter) -> None:
         self.database = open_database(settings)
         self.ledger = Ledger(self.database)
         self.deliveries = Deliveries(self.database, settings.limits.delivery_days)
         self._settings = settings
+        self._track = track
         self._published = Published(self.database)
         self._files = TableFiles(settings.state_dir)
+        self._replaced = settings.state_dir / REPLACED_FILE
         self._learner: Learner | None = None
         self._file_version: Version | None = None
         # The config's models are imposed once. After that we follow the ledger, or two
@@ -61,8 +66,26 @@ class Trainer:
         with self._writing() as learner:
             self.deliveries.erase(user)
             erased = learner.erase(user)
+        self._replaced.unlink(missing_ok=True)
         self.database.scrub()
         return erased
+
+    def restore(self, backup: Database) -> int:
+        """Take the backup's rows in place of ours. Returns how many lessons were set aside."""
+        with self._transaction():
+            replaced = count_lessons(self.database)
+            if replaced:
+                make_state_folder(self._settings.state_dir)
+                write_backup(self.database, self._replaced)
+            generation = self._stored_summary().generation
+            copy_ledger(backup, self.database)
+            summary = self._stored_summary()
+            summary = summary.renewed(max(generation, summary.generation))
+            self.database.set_fact("site", summary.to_json())
+            self.database.set_fact("restored", str(summary.generation))
+            self._learner, self._wanted = None, Recipe.of(self._settings)
+            self._publish(self._caught_up(needs_tables=True).site, _EVERY_TABLE)
+        return replaced
 
     def close(self) -> None:
         self.database.close()
@@ -76,41 +99,49 @@ class Trainer:
         )
 
     @contextmanager
-    def _writing(self, *, needs_tables: bool = True) -> Iterator[Learner]:
+    def _transaction(self) -> Iterator[None]:
         try:
             with self.database.transaction():
-                learner = self._caught_up(needs_tables)
-                before = learner.site.summary
-                yield learner
-                if learner.site.summary.stamp != before.stamp:
-                    self._publish(learner.site, before.generation if needs_tables else _EVERY_TABLE)
+                yield
             self._wanted = None
         except BaseException:
             self._learner = None
             self.ledger.accounts.drop()
             raise
 
+    @contextmanager
+    def _writing(self, *, needs_tables: bool = True) -> Iterator[Learner]:
+        with self._transaction():
+            learner = self._caught_up(needs_tables)
+            before = learner.site.summary
+            yield learner
+            if learner.site.summary.stamp != before.stamp:
+                self._publish(learner.site, before.generation if needs_tables else _EVERY_TABLE)
+
     def _caught_up(self, needs_tables: bool) -> Learner:
         if self._learner and self._is_current():
             return self._learner
-        ours = self._wanted or Recipe.of(self._settings)
-        stored = self.database.fact("site")
-        summary = Summary.from_json(stored) if stored else None
-        if summary and summary.recipe.features > ours.features:
+        summary, ours = self._stored_summary(), Recipe.of(self._settings)
+        if summary.recipe.features > ours.features:
             raise StoreError(
-                f"{self.database.name} holds tables of a newer release; upgrade spamd here too"
+                f"{self.database.name} was trained by a newer release; upgrade spamd here too"
             )
-        if summary and needs_tables and (self._wanted or summary.recipe) == summary.recipe:
+        wanted = self._wanted or summary.recipe._replace(features=ours.features)
+        if needs_tables and summary.stamp and summary.recipe == wanted:
             self._learner = self._learner_of(self._fetched(summary))
         else:
-            self._learner = self._learner_of(empty_site(ours, summary.generation if summary else 0))
+            self._learner = self._learner_of(empty_site(ours, summary.generation))
             if needs_tables:
                 self._learner.rebuild(ours)
                 self._publish(self._learner.site, _EVERY_TABLE)
         return self._learner
 
+    def _stored_summary(self) -> Summary:
+        stored = self.database.fact("site")
+        return Summary.from_json(stored) if stored else Summary.empty(Recipe.of(self._settings), 0)
+
     def _learner_of(self, site: Site) -> Learner:
-        return Learner(site, self.database, self.ledger, self._settings.limits)
+        return Learner(site, self.database, self.ledger, self._settings.limits, self._track)
 
     def _fetched(self, summary: Summary) -> Site:
         """The ledger's site: from our file, from another node, or else added up again."""
@@ -127,10 +158,13 @@ class Trainer:
         with suppress(DamagedTableError):
             site = _site_in(self._published.site(), summary) if self.database.shared else None
         site = site or summed_site(summary, self.ledger, Fits(self.database))
-        known = self._learner.site.summary if self._learner and not alarmed else None
-        intact = known and in_file and in_file.summary == known.to_json()
+        since = _EVERY_TABLE
+        if self._learner and in_file and not alarmed:
+            known, restored = self._learner.site.summary, int(self.database.fact("restored") or 0)
+            if in_file.summary == known.to_json() and restored <= known.generation:
+                since = known.generation
         # The site goes last here, since its stamp vouches for the users' tables.
-        self._copy_user_tables(known.generation if known and intact else _EVERY_TABLE)
+        self._copy_user_tables(since)
         self._write_site(site)
         return site
 

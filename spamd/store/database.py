@@ -11,6 +11,8 @@ from spamd.store import schema
 
 Row = tuple[Any, ...]
 
+PAGE_ROWS = 500
+
 
 class Database(ABC):
     """SQL is written with `?` for parameters. A driver's errors come out as `StoreError`."""
@@ -24,6 +26,10 @@ class Database(ABC):
 
     @abstractmethod
     def execute_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None: ...
+
+    @abstractmethod
+    def pages(self, sql: str) -> Iterator[list[Row]]:
+        """The rows of a query, a few at a time. Use it inside a transaction."""
 
     @abstractmethod
     def announce(self) -> None:

@@ -37,27 +37,36 @@ def make_subfolder(path: Path) -> None:
         _hand_over(path)
 
 
-def create(path: Path) -> int:
+def create(path: Path, *, hand_over: bool = True) -> int:
     """Open a new, owner-only file for writing."""
     descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
-    _hand_over(path)
+    if hand_over:
+        _hand_over(path)
     return descriptor
 
 
-def replace(path: Path, parts: Iterable[Bytes]) -> None:
-    """Write aside, then rename. The caller holds the lock that keeps other writers away."""
-    draft = path.with_name(path.name + ".new")
+@contextmanager
+def draft_of(path: Path) -> Iterator[Path]:
+    """A name to write under, which takes the place of `path` if all goes well.
+
+    The caller syncs the draft, and keeps other writers away.
+    """
+    draft = path.with_name(f".{path.name}.draft")
     draft.unlink(missing_ok=True)
     try:
-        with open(create(draft), "wb") as file:
-            file.writelines(parts)
-            file.flush()
-            os.fsync(file.fileno())
+        yield draft
         draft.rename(path)
     except BaseException:
         with suppress(OSError):
             draft.unlink()
         raise
+
+
+def replace(path: Path, parts: Iterable[Bytes]) -> None:
+    with draft_of(path) as draft, open(create(draft), "wb") as file:
+        file.writelines(parts)
+        file.flush()
+        os.fsync(file.fileno())
 
 
 def sync_folder(path: Path) -> None:

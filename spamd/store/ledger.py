@@ -1,16 +1,16 @@
 """The ledger: a row for each lesson. Everything else in the store derives from it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from spamd.labels import Label, Source
 from spamd.message.zones import Zones
 from spamd.store.accounts import Accounts, UserTotals
-from spamd.store.database import Database, Row
+from spamd.store.database import PAGE_ROWS, Database, Row
 from spamd.store.excerpts import Excerpts
 from spamd.store.names import user_key
 from spamd.store.records import LessonRecord
 
-_PAGE = 500
 _COLUMNS = "id, digest, label, source, time, surprise, influence"
 _WITH_USER = f"SELECT address, {_COLUMNS}, excerpt FROM lessons JOIN users USING (owner)"
 
@@ -96,10 +96,10 @@ class Ledger:
         """Every lesson, in an order that has nothing to do with its label or its arrival."""
         return self._column("SELECT id FROM lessons ORDER BY digest, owner", ())
 
-    def read(self, ids: Sequence[int]) -> Iterator[tuple[LessonRecord, Zones]]:
+    def read(self, ids: Iterable[int]) -> Iterator[tuple[LessonRecord, Zones]]:
         """These lessons, in this order, a page at a time."""
-        for start in range(0, len(ids), _PAGE):
-            page = ids[start : start + _PAGE]
+        remaining = iter(ids)
+        while page := list(islice(remaining, PAGE_ROWS)):
             marks = ", ".join("?" * len(page))
             found = self._database.execute(f"{_WITH_USER} WHERE id IN ({marks})", page)
             rows = {row[1]: row for row in found}

@@ -1,8 +1,20 @@
 """How the store names things."""
 
+import os
 from hashlib import blake2b
 
+from spamd.settings import Settings
+
 LEDGER_FILE = "ledger.db"
+REPLACED_FILE = "before-restore.db"  # a backup of what the last restore replaced
+
+
+def has_ledger(settings: Settings) -> bool:
+    """Whether there is one to open, without making it."""
+    try:
+        return bool(settings.database or os.stat(settings.state_dir / LEDGER_FILE))
+    except FileNotFoundError:
+        return False
 
 
 def user_key(user: str) -> bytes:

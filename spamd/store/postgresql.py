@@ -8,7 +8,7 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
 from spamd.errors import ConfigError, StoreError, UnavailableError
-from spamd.store.database import Database, Row
+from spamd.store.database import PAGE_ROWS, Database, Row
 
 WRITER_LOCK = int.from_bytes(b"spamd")
 CHANNEL = "spamd"
@@ -41,13 +41,20 @@ class PostgreSQL(Database):
         self._listener: psycopg.Connection[Row] | None = None
 
     def execute(self, sql: str, parameters: Sequence[object] = ()) -> list[Row]:
+        prepare = None if parameters else False  # a prepared FETCH would keep its first columns
         with self._cursor() as cursor:
-            cursor.execute(sql.replace("?", "%s"), parameters, binary=True)
+            cursor.execute(sql.replace("?", "%s"), parameters, binary=True, prepare=prepare)
             return cursor.fetchall() if cursor.description else []
 
     def execute_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
         with self._cursor() as cursor:
             cursor.executemany(sql.replace("?", "%s"), rows)
+
+    def pages(self, sql: str) -> Iterator[list[Row]]:
+        self.execute(f"DECLARE pages CURSOR FOR {sql}")
+        while rows := self.execute(f"FETCH {PAGE_ROWS} FROM pages"):
+            yield rows
+        self.execute("CLOSE pages")
 
     def announce(self) -> None:
         self.execute(f"NOTIFY {CHANNEL}")

@@ -3,14 +3,14 @@
 import os
 import sqlite3
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
 from spamd.errors import StoreError, UnavailableError
 from spamd.store import files
-from spamd.store.database import Database, Row
+from spamd.store.database import PAGE_ROWS, Database, Row
 from spamd.store.names import LEDGER_FILE
 
 LOCK_SECONDS = 600  # a rebuild of a large site holds the lock for minutes
@@ -20,11 +20,17 @@ _PASSING_FAULTS = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOER
 class SQLite(Database):
     shared = False
 
-    def __init__(self, path: Path | str = ":memory:") -> None:
-        self.name = str(path)
+    def __init__(self, path: Path | None = None, *, read_only: bool = False) -> None:
+        """Without a path it lies in memory."""
+        self.name = str(path or "the ledger in memory")
+        address = path.absolute().as_uri() + "?mode=ro" * read_only if path else ":memory:"
         try:
             self._connection = sqlite3.connect(
-                path, timeout=LOCK_SECONDS, isolation_level=None, check_same_thread=False
+                address,
+                timeout=LOCK_SECONDS,
+                isolation_level=None,
+                check_same_thread=False,
+                uri=True,
             )
         except sqlite3.Error as error:
             raise self._failure(error) from error
@@ -65,6 +71,14 @@ class SQLite(Database):
         except sqlite3.Error as error:
             raise self._failure(error) from error
 
+    def pages(self, sql: str) -> Iterator[list[Row]]:
+        try:
+            cursor = self._connection.execute(sql)
+            while rows := cursor.fetchmany(PAGE_ROWS):
+                yield rows
+        except sqlite3.Error as error:
+            raise self._failure(error) from error
+
     def announce(self) -> None:
         """Processes on one machine share the table files, so there is nobody to tell."""
 
@@ -91,6 +105,8 @@ class SQLite(Database):
     def _failure(self, error: sqlite3.Error) -> StoreError:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-            return StoreError(f"{self.name} is damaged or is not spamd's ({error})")
+            return StoreError(
+                f"{self.name} is damaged ({error}); move it away and run `spamd restore FILE`"
+            )
         kind = UnavailableError if code in _PASSING_FAULTS else StoreError
         return kind(f"{self.name}: {error}")

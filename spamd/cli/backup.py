@@ -1,0 +1,33 @@
+"""`spamd backup`"""
+
+from contextlib import closing
+from pathlib import Path
+
+import click
+
+from spamd.cli.options import config_option
+from spamd.errors import InputError
+from spamd.reports.wording import counted
+from spamd.settings import Settings
+from spamd.store.backups import write_backup
+from spamd.store.database import open_database
+from spamd.store.names import LEDGER_FILE, has_ledger
+
+
+@click.command()
+@config_option
+@click.argument("file", type=click.Path(path_type=Path, readable=False))
+def command(settings: Settings, file: Path) -> None:
+    """Save everything that spamd has learned in FILE, while it runs.
+
+    The file holds excerpts of private mail, so only its owner may read it.
+    """
+    if not has_ledger(settings):
+        raise InputError(f"{settings.state_dir} holds no ledger; is this the right config?")
+    if file.resolve() == (settings.state_dir / LEDGER_FILE).resolve():
+        raise InputError(f"{file} is the ledger itself; name another file")
+    if file.exists() and not file.is_file():
+        raise InputError(f"{file} is not a regular file; name a file for the backup")
+    with closing(open_database(settings)) as database:
+        lessons = write_backup(database, file)
+    print(f"Saved {counted(lessons, 'lesson')} in {file}.")
