@@ -39,9 +39,10 @@ def deliver(
     with ExitStack() as undo:
         written = []
         for mailbox in _distinct_mailboxes(directory, addresses):
-            if settings.standalone and not mailbox.is_dir():
+            if settings.standalone and not (mailbox / ".Junk/cur").is_dir():
                 _create_mailbox(mailbox)
-            folder = _target_folder(settings, mailbox, junk)
+            folder = _junk_folder(settings, mailbox) if junk else _inbox(mailbox)
+            _make_folder(folder)
             name = _unique_name()
             undo.callback(_remove, folder, name)
             _write(folder, name, parts)
@@ -66,30 +67,27 @@ def _distinct_mailboxes(directory: Directory, addresses: Sequence[str]) -> list[
 
 
 def _create_mailbox(mailbox: Path) -> None:
-    for path in (*reversed(mailbox.parents), mailbox):
-        _make_directory(path)
+    for parent in reversed(mailbox.parents):
+        _make_directory(parent)
+    _make_folder(mailbox)
     _make_folder(mailbox / ".Junk")
 
 
-def _target_folder(settings: Settings, mailbox: Path, junk: bool) -> Path:
-    home_of_folders = mailbox / "Maildir" if _is_folder(mailbox / "Maildir") else mailbox
-    inbox = mailbox / "INBOX" if _is_folder(mailbox / "INBOX") else home_of_folders
-    _make_folder(inbox)
-    if not junk:
-        return inbox
+def _inbox(mailbox: Path) -> Path:
+    if not (mailbox / "cur").is_dir():
+        for below in (mailbox / "Maildir", mailbox / "INBOX"):
+            if (below / "cur").is_dir() and not below.is_symlink():
+                return below
+    return mailbox
+
+
+def _junk_folder(settings: Settings, mailbox: Path) -> Path:
     folders = read_layout(str(mailbox), Roles(settings.folders)).folders
     if existing := [folder for folder in folders if folder.role == "junk"]:
-        best = min(existing, key=lambda f: (f.name.count("/"), f.name != "Junk", f.name))
-        target = Path(best.path)
-    else:
-        nested = any(not os.path.basename(f.path).startswith(".") for f in folders[1:])
-        target = home_of_folders / ("Junk" if nested and home_of_folders == mailbox else ".Junk")
-    _make_folder(target)
-    return target
-
-
-def _is_folder(path: Path) -> bool:
-    return (path / "cur").is_dir() and not path.is_symlink() and not (path.parent / "cur").exists()
+        return Path(min(existing, key=lambda f: (f.name.count("/"), f.name != "Junk", f.name)).path)
+    first_levels = {folder.path[len(str(mailbox)) + 1 :].partition("/")[0] for folder in folders}
+    is_fs_layout = any(not level.startswith(".") for level in first_levels - {"", "Maildir"})
+    return mailbox / "Junk" if is_fs_layout else _inbox(mailbox) / ".Junk"
 
 
 def _make_folder(folder: Path) -> None:

@@ -1,0 +1,17 @@
+from spamd.mailboxes.filed import all_messages, filed_messages
+from spamd.settings import Settings
+from tests.support import mail
+from tests.support.maildirs import Maildir
+
+
+def test_a_mailbox_is_listed_in_order_of_arrival(tmp_path):
+    maildir = Maildir(tmp_path)
+    places = [("", "S"), (".Junk", None), (".Trash", "S"), (".Sent", "S"), ("", "T"), (".A.B", "")]
+    files = [
+        maildir.put(folder, mail.ham(n), flags, age=100 - n)
+        for n, (folder, flags) in enumerate(places)
+    ]
+    labelled = [(files[0], "ham"), (files[1], "spam"), (files[5], "ham")]
+    assert filed_messages(Settings(), tmp_path) == labelled
+    names = ["INBOX", "Junk", "Trash", "Sent", "INBOX", "A/B"]
+    assert list(all_messages(Settings(), tmp_path)) == list(zip(names, files, strict=True))[::-1]
