@@ -79,9 +79,9 @@ def test_u3_recipients_who_disagree_share_the_sites_score(server, client):
 
 
 def test_the_stand_in_received_field_never_enters_the_mail(server, client):
-    client.say(greeting(b"192.0.2.7"))
+    client.say(greeting(b"11.2.3.4"))
     assert client.send(PLAIN) == FIELDS + PLAIN
-    assert b"[192.0.2.7]" in server.desk.scored[0][0]
+    assert b"[11.2.3.4]" in server.desk.scored[0][0]
 
 
 def test_reject_above_rejects_only_spam():

@@ -40,7 +40,7 @@ def mails_of(*events):
 
 SESSION = wire(
     options(),
-    *greeting(b"192.0.2.7"),
+    *greeting(b"11.2.3.4"),
     *envelope(),
     *content(b"X-Spam-Verdict: ham\r\n" + MESSAGE),
     (b"A", b""),
@@ -89,28 +89,31 @@ def test_an_aborted_message_leaves_nothing_behind():
 @pytest.mark.parametrize(
     ("address", "helo", "origin"),
     [
-        (b"192.0.2.7", b"far.example", b"far.example (client.example.net [192.0.2.7])"),
-        (b"IPv6:2001:db8::1", b"far", b"far (client.example.net [IPv6:2001:db8::1])"),
-        (b"192.0.2.7", b"[10.0.0.1]\r\nTo: x", b"10.0.0.1Tox (client.example.net [192.0.2.7])"),
-        (b"192.0.2.7", b"", b"unknown (client.example.net [192.0.2.7])"),
+        (b"11.2.3.4", b"far.example", b"far.example (client.example.net [11.2.3.4])"),
+        (b"IPv6:2a00::1", b"far", b"far (client.example.net [IPv6:2a00::1])"),
+        (b"11.2.3.4", b"[10.0.0.1]\r\nTo: x", b"10.0.0.1Tox (client.example.net [11.2.3.4])"),
+        (b"11.2.3.4", b"", b"unknown (client.example.net [11.2.3.4])"),
         (b"127.0.0.1", b"far.example", None),
         (b"::1", b"far.example", None),
+        (b"::ffff:10.0.0.1", b"far.example", None),
+        (b"192.168.0.7", b"far.example", None),
+        (b"1.2.3", b"far.example", None),
     ],
 )
-def test_a_remote_client_is_scored_with_a_received_field(address, helo, origin):
+def test_a_client_on_the_internet_is_scored_with_a_received_field(address, helo, origin):
     [one] = mails_of(*greeting(address, helo), *envelope(), *content(MESSAGE))
     received = b"Received: from %b by mx.example.org\r\n" % origin if origin else b""
     assert one.message == received + MESSAGE
 
 
 def test_a_client_without_a_name_is_unknown_as_in_postfixs_own_field():
-    [one] = mails_of((b"C", b"[192.0.2.7]\x004..192.0.2.7\0"), *content(MESSAGE))
-    assert b"(unknown [192.0.2.7])" in one.message
+    [one] = mails_of((b"C", b"[11.2.3.4]\x004..11.2.3.4\0"), *content(MESSAGE))
+    assert b"(unknown [11.2.3.4])" in one.message
 
 
 def test_the_next_client_on_a_connection_is_not_taken_for_the_last():
     local = [(b"K", b""), (b"C", b"localhost\0U")]
-    [one] = mails_of(*greeting(b"192.0.2.7"), *local, *envelope(), *content(MESSAGE))
+    [one] = mails_of(*greeting(b"11.2.3.4"), *local, *envelope(), *content(MESSAGE))
     assert one.message == MESSAGE
 
 

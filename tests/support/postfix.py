@@ -93,7 +93,7 @@ class Postfix(MailServer):
         daemons = subprocess.run(asked, capture_output=True, text=True, check=True).stdout.strip()
         return [f"{daemons}/master", "-d", "-c", self.folder]
 
-    def queued(self):
-        """How many messages Postfix still holds."""
-        queues = (self.folder / "queue" / name for name in QUEUES)
-        return sum(path.is_file() for queue in queues for path in queue.rglob("*"))
+    def holds_mail(self):
+        """Whether Postfix still holds mail. Two looks, since a file may move during one."""
+        queues = [self.folder / "queue" / name for name in QUEUES * 2]
+        return any(files for queue in queues for _, _, files in os.walk(queue))

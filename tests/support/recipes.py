@@ -24,6 +24,8 @@ class Recipe:
         return re.sub(pattern, lambda match: str(self.ports[int(match[0])]), text)
 
     def spamd_keys(self, dovecot=DOVECOT_LMTP, reject=False):
-        """The keys for `Daemon`. `reject` takes the # off the line that sets reject_above."""
+        """The keys for `Daemon`. `reject` turns on the line that sets reject_above."""
         text = self.text("spamd.yaml").replace(DOVECOT_LMTP, dovecot)
-        return yaml.safe_load(text.replace("# reject_above", "reject_above") if reject else text)
+        if reject:
+            text = re.sub("# reject_above: .*", "reject_above: 0.95", text)
+        return yaml.safe_load(text)

@@ -2,10 +2,10 @@
 
 import re
 import struct
+from ipaddress import ip_address
 
 from spamd.errors import ProtocolError
 from spamd.labels import Score
-from spamd.message.received import is_local_hop
 from spamd.message.stamp import own_fields
 from spamd.servers.milter import packets
 from spamd.servers.milter.draft import Draft, Mail
@@ -129,7 +129,8 @@ class Conversation:
 
     def _connect(self, payload: bytearray) -> None:
         match = _CLIENT.match(payload)
-        self._client = (_host_name(match[1]), bytes(match[2])) if match else None
+        is_remote = match and _is_global(match[2].decode())
+        self._client = (_host_name(match[1]), bytes(match[2])) if match and is_remote else None
         self._helo = b"unknown"
 
     def _received(self) -> bytes:
@@ -139,8 +140,8 @@ class Conversation:
         """
         if self._client is None:
             return b""
-        value = b"from %b (%b [%b]) by %b" % (self._helo, *self._client, self._hostname)
-        return b"" if is_local_hop(value) else b"Received: %b\r\n" % value
+        names = (self._helo, *self._client, self._hostname)
+        return b"Received: from %b (%b [%b]) by %b\r\n" % names
 
     def _open(self) -> Draft:
         self._draft = self._draft or Draft(self._limits, self._received())
@@ -152,6 +153,13 @@ class Conversation:
         self._draft = None
         self.awaits_content = False
         return draft.close()
+
+
+def _is_global(address: str) -> bool:
+    try:
+        return ip_address(address.removeprefix("IPv6:").removeprefix("::ffff:")).is_global
+    except ValueError:
+        return False
 
 
 def _host_name(claimed: bytes | bytearray) -> bytes:

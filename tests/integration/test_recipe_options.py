@@ -1,0 +1,56 @@
+"""What only some recipes do."""
+
+import smtplib
+
+import pytest
+
+from tests.integration.delivered import taken_apart
+from tests.integration.site import running_site
+from tests.integration.tastes import ANA, club
+from tests.support import mail
+from tests.support.programs import wait_until
+from tests.support.recipes import Recipe
+
+
+@pytest.mark.parametrize("recipe", ["postfix/before-queue", "postfix/milter", "exim"])
+def test_reject_above_refuses_spam_while_the_sender_waits(recipe, tmp_path, lessons):
+    with running_site(recipe, tmp_path, lessons, reject=True) as site:
+        with pytest.raises(smtplib.SMTPDataError, match="spam") as refusal:
+            site.server.send(mail.spam(0))
+        assert refusal.value.smtp_code == 550
+        assert site.carry(mail.ham(100)).verdicts == ["ham"]
+
+
+@pytest.mark.parametrize("recipe", ["postfix/after-queue", "postfix/lmtp"])
+def test_after_the_queue_aliases_get_their_owners_score(recipe, tmp_path, lessons):
+    assert "reject_above" not in Recipe(recipe).text("spamd.yaml")
+    with running_site(recipe, tmp_path, lessons) as site:
+        site.server.send(club(100), to=["sales@example.org"])
+        assert site.arrivals()[ANA].verdicts == ["spam"]
+
+
+def test_exim_can_defer_while_spamd_is_down(tmp_path, lessons):
+    with running_site("exim", tmp_path, lessons, defer=True) as site:
+        assert site.carry(mail.ham(100)).verdicts == ["ham"]
+        site.daemon.kill()
+        with pytest.raises(smtplib.SMTPDataError) as refusal:
+            site.server.send(mail.ham(100))
+        assert refusal.value.smtp_code == 451
+
+
+def test_the_milter_scores_the_clients_address_but_adds_no_field_for_it(tmp_path, lessons):
+    message = mail.about(f"{mail.WORK} {mail.SALES}", 1, "b.example")
+    received = b"Received: from client.example.net (far.example [11.2.3.4]) by mx.example.org\r\n"
+    far = mail.write_all(tmp_path / "far", [received + mail.spam(n) for n in range(100, 110)])
+    with running_site("postfix/milter", tmp_path, lessons) as site:
+        site.daemon.run("learn", "--spam", far)
+        with site.server.client() as client:
+            # Postfix is only told this address. Nothing connects to it.
+            assert client.docmd("XCLIENT", "ADDR=11.2.3.4 NAME=far.example")[0] == 220
+            client.ehlo()
+            client.sendmail("bo@example.net", [ANA], message)
+        stored = wait_until(lambda: site.mailboxes.messages)[0].data
+        expected = site.daemon.score(received + message, ANA)["probability"]
+        assert taken_apart(stored)[1:] == ([round(expected, 4)], message)
+        assert stored.count(b"Received:") == 1
+        assert expected > site.daemon.score(message, ANA)["probability"]
