@@ -44,13 +44,18 @@ SENDERS = {
     "spam": ["promo@deals.example", "alert@prizes.example", "info@mail.example"],
     "ham": ["bo@example.net", "cy@example.org", "info@mail.example"],
 }
-SUSPECT = (
-    "From: Rewards Desk <desk@prizes.example>\nSubject: Claim your bonus before Thursday\n\n"
-    "You are a winner. Click to verify your account and claim the voucher. Invoice attached.\n"
-)
-JUNKED_BY_USER = (
-    "From: desk@prizes.example\nSubject: A voucher\n\nThanks, the voucher is attached.\n"
-)
+SUSPECT = """\
+From: Rewards Desk <desk@rewards.example>
+Subject: A voucher for Thursday
+
+Congratulations, lucky winner! Click to claim the voucher. Invoice attached.
+"""
+JUNKED_BY_USER = """\
+From: Rewards Desk <desk@rewards.example>
+Subject: Meeting on Thursday
+
+Congratulations! Thanks for the review, the voucher is attached.
+"""
 
 ANSI = [(0, 0, 0), (255, 133, 102), (0, 0, 0), (229, 196, 84), *[(109, 189, 255)] * 4]
 THEME = TerminalTheme((24, 28, 35), (228, 232, 238), ANSI)
@@ -75,16 +80,12 @@ def made_up(label: str, number: int) -> str:
 
 
 def explanation(folder: Path, arguments: list[str]) -> str:
-    def spamd(*arguments: str, mail: str = "") -> str:
-        return subprocess.check_output(
-            [sys.executable, "-m", "spamd", *arguments],
-            input=mail,
-            text=True,
-            cwd=folder,
-            env=os.environ
-            | {"SPAMD_CONFIG": "spamd.yaml", "FORCE_COLOR": "1", "NO_COLOR": ""}
-            | {"COLUMNS": str(COLUMNS), "TERM": "xterm"},
-        )
+    terminal = {"TERM": "xterm", "COLUMNS": str(COLUMNS), "FORCE_COLOR": "1", "NO_COLOR": ""}
+    environment = os.environ | terminal | {"SPAMD_CONFIG": "spamd.yaml"}
+
+    def spamd(*words: str, mail: str = "") -> str:
+        command = [sys.executable, "-m", "spamd", *words]
+        return subprocess.check_output(command, input=mail, text=True, cwd=folder, env=environment)
 
     (folder / "spamd.yaml").write_text(f"state_dir: {folder / 'state'}\n")
     (folder / "mail.eml").write_text(SUSPECT)

@@ -10,7 +10,8 @@ from spamd.engine.explanation import Token
 from spamd.engine.scorer import Scorer, open_scorer
 from spamd.errors import InputError
 from spamd.labels import SITE
-from spamd.reports.story import WEIGHTS_NOTE, strongest, token_json
+from spamd.reports.story import strongest, token_json
+from spamd.reports.wording import WEIGHTS_NOTE, WORDS_NOTE
 from spamd.settings import Settings
 
 
@@ -46,7 +47,7 @@ def command(
         from spamd.reports.word_table import word_table
 
         screen = Screen()
-        screen.show([word_table(groups, screen, personal=user != SITE), note(WEIGHTS_NOTE)])
+        screen.show([word_table(groups, screen), note(f"{WEIGHTS_NOTE} {WORDS_NOTE}")])
     elif user == SITE:
         print("The site's own lessons give no words yet. For a user's, add --user ADDRESS.")
     else:

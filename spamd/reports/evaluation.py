@@ -13,7 +13,7 @@ from spamd.reports.metrics import Floats, Truth
 from spamd.reports.replay import WARM_UP, Feedback, Trial
 from spamd.settings.keys import Thresholds
 
-THRESHOLDS_TO_TRY = (0.5, 0.7, 0.8, 0.9, 0.95, 0.99, 0.999, 0.9999)
+THRESHOLDS_TO_TRY = (0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.999, 0.9999)
 LOSE_ONE_HAM_IN = 1000
 
 

@@ -7,7 +7,7 @@ from spamd.labels import SITE, Source, Verdict
 from spamd.message.inert import inert
 from spamd.reports.wording import chance
 from spamd.store.deliveries import Delivery
-from spamd.store.ledger import LessonRecord
+from spamd.store.records import LessonRecord
 
 REASONS = {
     Source.COMMAND: "by a command",

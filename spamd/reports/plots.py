@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -21,7 +22,7 @@ HISTOGRAM_REACH = 12  # log odds; scores beyond it share the outermost bars
 
 
 def _svg(draw: Callable[[Axes], None], x_label: str, y_label: str) -> str:
-    style = {
+    style: dict[Any, object] = {
         "svg.fonttype": "none",
         "svg.hashsalt": x_label,
         "font.sans-serif": ["DejaVu Sans"],

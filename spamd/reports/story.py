@@ -12,8 +12,6 @@ from spamd.reports.heading import Heading
 from spamd.reports.wording import chance, counted, weight
 from spamd.settings.keys import ModelSpec, Settings
 
-WEIGHTS_NOTE = "Weights add up. Each +0.7 doubles the odds of spam, and each -0.7 halves them."
-
 
 class Step(NamedTuple):
     """One stage on the way from the prior to the verdict."""

@@ -7,9 +7,11 @@ from typing import NamedTuple
 from spamd.engine.explanation import Token
 from spamd.message.inert import inert
 from spamd.reports.pages import render
-from spamd.reports.story import WEIGHTS_NOTE, Story
+from spamd.reports.story import Story
+from spamd.reports.wording import WEIGHTS_NOTE, WORDS_NOTE
 
-FAINTEST = 0.05  # a word with less than this share of the strongest one's weight stays unmarked
+DEEPEST_LOG_ODDS = 2  # one overwhelming word must not make all the others pale
+FAINTEST = 0.1  # a word with less than this share of the deepest weight stays unmarked
 
 
 class Piece(NamedTuple):
@@ -20,13 +22,15 @@ class Piece(NamedTuple):
 
 def story_page(story: Story) -> str:
     tokens = story.explanation.tokens
-    reach = max((abs(token.log_odds) for token in tokens), default=0)
+    reach = min(abs(tokens[0].log_odds) if tokens else 0, DEEPEST_LOG_ODDS)
     marked = [token for token in tokens if abs(token.log_odds) > FAINTEST * reach]
     zones = {
         name: list(shaded(zone, [token for token in marked if token.zone == name], reach))
         for name, zone in story.explanation.zones._asdict().items()
     }
-    return render("story.html", story=story, zones=zones, weights_note=WEIGHTS_NOTE)
+    return render(
+        "story.html", story=story, zones=zones, weights_note=WEIGHTS_NOTE, words_note=WORDS_NOTE
+    )
 
 
 def shaded(zone: bytes, tokens: Sequence[Token], reach: float) -> Iterator[Piece]:
@@ -41,6 +45,6 @@ def shaded(zone: bytes, tokens: Sequence[Token], reach: float) -> Iterator[Piece
     for start, end, token in sorted(places, key=lambda place: (place[0], -place[1])):
         if start >= done:
             yield Piece(text(done, start))
-            yield Piece(text(start, end), token, sqrt(abs(token.log_odds) / reach))
+            yield Piece(text(start, end), token, sqrt(min(abs(token.log_odds) / reach, 1)))
             done = end
     yield Piece(text(done, len(zone)))

@@ -6,11 +6,10 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from spamd.labels import SITE
 from spamd.reports.screen import COLOURS, Screen, colour_of, facts, note, signed, table
-from spamd.reports.story import WEIGHTS_NOTE, Story
+from spamd.reports.story import Story
 from spamd.reports.word_table import word_table
-from spamd.reports.wording import chance
+from spamd.reports.wording import WEIGHTS_NOTE, WORDS_NOTE, chance
 
 BAR_CELLS = 9  # on each side of the axis
 ROOMY = 76  # columns; a narrower window does without bars and details
@@ -24,8 +23,8 @@ def story_blocks(story: Story, screen: Screen) -> Iterator[RenderableType]:
     yield _steps(story, screen)
     if story.shown:
         groups = {"Points to spam": story.for_spam, "Points to ham": story.for_ham}
-        yield word_table(groups, screen, personal=story.user != SITE)
-        yield story.remainder
+        yield word_table(groups, screen)
+        yield Group(story.remainder, note(WORDS_NOTE))
     yield _shares(story, screen)
     yield note(f"{WEIGHTS_NOTE} {story.reading}")
 

@@ -13,10 +13,11 @@ MAX_WORD = 60
 WIDTH_NEEDED = {"Where": 60, "Weight": 0, "Personal": 72, "Alone": 60, "In spam": 44, "In ham": 44}
 
 
-def word_table(groups: Mapping[str, Sequence[Token]], screen: Screen, personal: bool) -> Table:
+def word_table(groups: Mapping[str, Sequence[Token]], screen: Screen) -> Table:
     """Each group of words under its own heading."""
     columns = [name for name, width in WIDTH_NEEDED.items() if screen.width >= width]
-    if not personal and "Personal" in columns:
+    personal = any(token.user_log_odds for tokens in groups.values() for token in tokens)
+    if "Personal" in columns and not personal:
         columns.remove("Personal")
     rows: list[Sequence[str | Text]] = []
     for heading, tokens in groups.items():

@@ -1,6 +1,12 @@
-"""Numbers and foreign text, written the same way in every report."""
+"""Numbers, notes and text from mail, written the same way in every report."""
 
 from spamd.message.inert import inert
+
+WEIGHTS_NOTE = "Weights add up. Each +0.7 doubles the odds of spam, and each -0.7 halves them."
+WORDS_NOTE = (
+    "Alone is the chance of spam from that word and nothing else. "
+    "The counts are of the site's lessons that hold it."
+)
 
 
 def chance(probability: float) -> str:

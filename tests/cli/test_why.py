@@ -5,12 +5,12 @@ import pytest
 
 from spamd.labels import Source
 from tests.support.daemon import Daemon
-from tests.support.mail import message
+from tests.support.mail import message, spam
 from tests.support.programs import free_port, spamd, wait_until, write_config
 from tests.support.taught import ANA, taught_site, teach
 
-OFFER = message("casino bonus", "claim your jackpot prize, winner, cash lottery", number=7)
-OFFER_ID = "<7.bo@example.net>"
+OFFER = spam(70, sender="deal@offers.example")
+OFFER_ID = "<70.deal@offers.example>"
 
 
 @pytest.fixture

@@ -40,7 +40,7 @@ def test_the_first_thousand_stay_out_of_the_second_column_and_the_advice():
     [
         pytest.param([0.1] * 1000, [0.99], 0.9, id="nothing to gain"),
         pytest.param([0.1] * 999 + [0.99], [0.6], 0.5, id="one ham in 1,000 may go"),
-        pytest.param([0.1] * 998 + [0.96] * 2, [0.6], 0.99, id="two may not"),
+        pytest.param([0.1] * 998 + [0.96] * 2, [0.6], 0.98, id="two may not"),
         pytest.param([0.1] * 50, [0.6], 0.9, id="too little ham to go lower"),
     ],
 )
