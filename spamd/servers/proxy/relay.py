@@ -29,6 +29,7 @@ class Relay:
         self._pool = pool
         self._client: Client | None = None
         self._xforwards: list[bytes] = []
+        self._guessed = False  # what the sender was offered, as the next hop was down
         self._sender = b""
         self._begun = False  # the next hop may hold a part of an envelope
         self._held: list[Path] = []  # the recipients in that
@@ -41,7 +42,9 @@ class Relay:
         except FAULTS as error:
             # MAIL will be deferred. A sender that missed SMTPUTF8 here would bounce instead.
             self._fail(error)
+            self._guessed = True
             return OWN_EXTENSIONS
+        self._guessed = False
         self._let_go_later()
         return client.extensions
 
@@ -58,6 +61,8 @@ class Relay:
         replies = await self._ask_first([sender.line, *(path.line for path in recipients)])
         if replies[0].positive:
             self._hold(recipients, replies[1:])
+        elif self._guessed and sender.parameters:  # they may be refused through our fault
+            replies[0] = UNREACHABLE
         self.failure = None  # if there was one, no transaction began, and the next MAIL tries anew
         return replies
 

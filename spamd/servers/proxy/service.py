@@ -37,13 +37,17 @@ class Service:
 
     def offer(self, onward: Extensions, *, starttls: bool, xforward: bool) -> Reply:
         """The reply to EHLO, given what the outlet can take."""
-        size = self.limits.message_bytes
-        if (theirs := onward.get(b"SIZE", b"")).isdigit() and len(theirs) <= 20:
-            size = min(size, int(theirs) or size)  # 0 means no limit (RFC 1870 section 4)
-        lines = [self.name.encode(), b"PIPELINING", b"SIZE %d" % size]
+        lines = [self.name.encode(), b"PIPELINING"]
+        if b"SIZE" in onward:  # Dovecot does not offer it, and refuses a MAIL that has SIZE=
+            lines.append(b"SIZE %d" % self._size_limit(onward[b"SIZE"]))
         lines += [keyword for keyword in PASSED_ON if keyword in onward]
         if starttls:
             lines.append(b"STARTTLS")
         if xforward and b"XFORWARD" in onward:
             lines.append(b"XFORWARD " + onward[b"XFORWARD"])
         return Reply(250, tuple(lines))
+
+    def _size_limit(self, theirs: bytes) -> int:
+        ours = self.limits.message_bytes
+        stated = int(theirs[:20]) if theirs.isdigit() else 0  # 0 is no limit (RFC 1870 section 4)
+        return min(ours, stated or ours)

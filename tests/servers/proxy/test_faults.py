@@ -35,6 +35,15 @@ def test_t6_the_next_hop_is_down(proxy, caplog):
     assert f"next hop {proxy.hop.address} failed" in caplog.text
 
 
+def test_what_we_offered_while_the_next_hop_was_down_bounces_nothing(proxy):
+    proxy.hop.script = {"greeting": [HANG_UP], "MAIL": "555 5.5.4 Unsupported parameters"}
+    sender = proxy.connect()
+    for _ in range(2):
+        sender.say("MAIL FROM:<> SMTPUTF8", expect=451)
+    sender.hello()
+    sender.say("MAIL FROM:<> SMTPUTF8", expect=555)
+
+
 @pytest.mark.parametrize("step", STEPS)
 @pytest.mark.parametrize("action", [HANG_UP, "421 4.3.2 Bye", "nonsense", "334 What now?"])
 def test_t6_a_fault_at_any_step_defers_and_the_session_recovers(proxy, step, action):

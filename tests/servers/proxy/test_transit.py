@@ -179,7 +179,8 @@ def test_t5_the_envelope_goes_on_byte_for_byte(proxy, envelope):
 @pytest.mark.parametrize(
     ("theirs", "ours"),
     [
-        ([], ["PIPELINING", "SIZE 5000"]),
+        ([], ["PIPELINING"]),
+        (["SIZE"], ["PIPELINING", "SIZE 5000"]),
         (["SIZE 0", "dsn"], ["PIPELINING", "SIZE 5000", "DSN"]),
         (["SIZE 900", "CHUNKING", "AUTH PLAIN", "XCLIENT ADDR"], ["PIPELINING", "SIZE 900"]),
         (
