@@ -38,12 +38,11 @@ def _column_for_each(keys: Iterable[T]) -> dict[T, int]:
 # What a process says of itself. These are wiped when it ends.
 ACCEPTING = next(_columns)  # 1 while a worker takes new connections
 LEARNING = next(_columns)  # 1 while the learner answers on the control socket
-PLAN = next(_columns)  # the number of the plan that a worker follows
 CONNECTIONS = next(_columns)
 HEARTBEATS = next(_columns)
 BACKLOG = next(_columns)
 STORE_UP = next(_columns)
-REFRESHED = next(_columns)  # the number of the plan whose tables the learner has seen to
+REFRESHED = next(_columns)  # 1 once the learner has seen to the tables
 
 _FIRST_COUNTER = DELAY_SUM = next(_columns)
 DELAYS = _column_for_each((*DELAY_BOUNDS, float("inf")))

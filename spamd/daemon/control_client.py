@@ -1,26 +1,31 @@
 """Talks to a running daemon through its control socket.
 
-A connection carries one request and one reply, each a line of JSON. A request to teach is
-followed by as many bytes of message as it says.
+A connection carries one request and one reply, each a line of JSON. A request is followed by as
+many bytes as it says: a message to learn, or a JSON list of receipts.
 """
 
 import json
 import socket
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
+from spamd.daemon.receipt import Receipt
 from spamd.daemon.unix_path import short_path
 from spamd.errors import InputError, SpamdError, StoreError, UnavailableError
 from spamd.labels import Label, Outcome
 
 VERSION = 1
 PATIENCE_SECONDS = 60
+REPORT_SECONDS = 1
 ERRORS = {kind.__name__: kind for kind in (InputError, StoreError, UnavailableError)}
 
 
 class ControlClient:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, patience: float = PATIENCE_SECONDS) -> None:
         self._path = path
+        self._patience = patience
         self._connect().close()
 
     def __enter__(self) -> Self:
@@ -31,19 +36,21 @@ class ControlClient:
 
     def teach(self, message: bytes, label: Label | None, address: str | None) -> Outcome:
         """Learn durably, or forget if `label` is None. The daemon resolves the address."""
-        request = {"command": "teach", "label": label, "address": address, "bytes": len(message)}
+        request = {"command": "teach", "label": label, "address": address}
         return Outcome(self._ask(request, message)["outcome"])
+
+    def report(self, receipts: Iterable[Receipt]) -> None:
+        self._ask({"command": "report"}, json.dumps([one.to_json() for one in receipts]).encode())
 
     def status(self) -> dict[str, Any]:
         return self._ask({"command": "status"})
 
-    def _ask(self, request: dict[str, Any], message: bytes = b"") -> dict[str, Any]:
+    def _ask(self, request: dict[str, Any], payload: bytes = b"") -> dict[str, Any]:
+        head = json.dumps({"version": VERSION, "bytes": len(payload), **request})
         with self._connect() as connection, connection.makefile("rb") as replies:
-            try:
-                connection.sendall(json.dumps({"version": VERSION, **request}).encode() + b"\n")
-                connection.sendall(message)
-            except OSError:
-                pass  # a daemon that refuses a request has left its reason to be read
+            with suppress(OSError):  # a daemon that refuses a request leaves its reason to be read
+                connection.sendall(f"{head}\n".encode())
+                connection.sendall(payload)
             try:
                 reply: dict[str, Any] = json.loads(replies.readline())
             except (OSError, ValueError):
@@ -56,7 +63,7 @@ class ControlClient:
 
     def _connect(self) -> socket.socket:
         connection = socket.socket(socket.AF_UNIX)
-        connection.settimeout(PATIENCE_SECONDS)
+        connection.settimeout(self._patience)
         try:
             with short_path(self._path) as address:
                 connection.connect(address)
@@ -66,3 +73,9 @@ class ControlClient:
                 f"cannot reach the daemon at {self._path}: {error.strerror or error}"
             ) from None
         return connection
+
+
+def tell_daemon(path: Path, receipts: Iterable[Receipt]) -> None:
+    """Have the daemon, if one runs, log and count lessons that are already in the store."""
+    with suppress(SpamdError):
+        ControlClient(path, REPORT_SECONDS).report(receipts)

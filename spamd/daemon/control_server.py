@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from spamd.daemon.control_client import VERSION
+from spamd.daemon.receipt import Receipt
 from spamd.daemon.teacher import Teacher
 from spamd.engine.lesson import Lesson
 from spamd.engine.users import Directory
@@ -18,6 +19,7 @@ from spamd.labels import SITE, Label, Outcome, Source
 log = logging.getLogger(__name__)
 
 MAX_HEAD_BYTES = 8192
+MAX_REPORT_BYTES = 2**24
 READ_SECONDS = 10
 MESSAGES_IN_MEMORY = 4
 
@@ -84,6 +86,9 @@ class ControlServer:
                 raise ProtocolError("this command and the daemon are of different releases")
             case {"command": "status"}:
                 return self._status()
+            case {"command": "report", "bytes": int(size)} if 0 <= size <= MAX_REPORT_BYTES:
+                await asyncio.to_thread(self._teacher.report, await self._read_report(reader, size))
+                return {}
             case {
                 "command": "teach",
                 "label": "spam" | "ham" | None as label,
@@ -102,10 +107,17 @@ class ControlServer:
         user = SITE if address is None else self._directory.resolve(address)
         if user is None:
             raise InputError(f"{address!r} is not the address of one user")
-        async with self._reading:
-            async with asyncio.timeout(READ_SECONDS):
-                message = await reader.readexactly(size)
-            return Lesson.of(message, label, user, Source.COMMAND)
+        return Lesson.of(await self._read(reader, size), label, user, Source.COMMAND)
+
+    async def _read_report(self, reader: asyncio.StreamReader, size: int) -> list[Receipt]:
+        try:
+            return list(map(Receipt.from_json, json.loads(await self._read(reader, size))))
+        except (ValueError, TypeError, RecursionError):
+            raise ProtocolError("a report must be a JSON list of receipts") from None
+
+    async def _read(self, reader: asyncio.StreamReader, size: int) -> bytes:
+        async with self._reading, asyncio.timeout(READ_SECONDS):
+            return await reader.readexactly(size)
 
     async def _teach(self, lesson: Lesson) -> Outcome:
         """Lessons that arrive during one commit share the next."""

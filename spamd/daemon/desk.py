@@ -29,10 +29,6 @@ class Desk:
         self._teaching = ThreadPoolExecutor(THREADS, "teaching")
         self._delivering = ThreadPoolExecutor(THREADS, "delivering")
 
-    async def can_score(self) -> bool:
-        scored = await self._scoring.score(b"\n", [SITE], identify=False)
-        return isinstance(scored.scores[0], Score)
-
     async def score(self, message: bytes, recipients: Sequence[str], via: str) -> Score | None:
         start = time.perf_counter()
         users = dict.fromkeys(map(self._directory.resolve, recipients))

@@ -47,6 +47,7 @@ class Learner:
         settings, shared = plan.settings, plan.shared
         self._plan = plan
         self._row = shared.board.own
+        self._lost_before = self._row[LOST_DELIVERIES]
         self._waiting = WaitingDeliveries(shared.deliveries)
         self._teacher = Teacher(settings, self._waiting, shared.board, shared.log)
         self._watcher = Watcher(settings, plan.directory, self._teacher)
@@ -57,24 +58,32 @@ class Learner:
         self._troubles: dict[str, str] = {}
 
     async def run(self) -> None:
-        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self._stop.set)
+        dismissed = asyncio.Event()
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, dismissed.set)
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
         self._start(self._keep_tables)
         watching = self._start(lambda: self._watcher.run(self._stop))
         recording = self._start(self._record_deliveries)
         await self._control.open(self._plan.control)
         self._row[LEARNING] = 1
-        lost_before = self._row[LOST_DELIVERIES]
-        while not self._stop.is_set():
-            self._waiting.collect()  # the pipe must not fill while the store keeps us waiting
-            self._row[LOST_DELIVERIES] = lost_before + self._waiting.dropped
-            self._row[BACKLOG] = self._watcher.backlog + self._control.backlog
-            await asyncio.sleep(TICK_SECONDS)
+        self._tick()
+        await dismissed.wait()
+        self._stop.set()
         self._row[LEARNING] = 0
         await self._control.close()
         # A rebuild is not worth waiting for: the store is safe from a stop at any moment.
         closing = self._start(lambda: self._close_after(watching, recording))
         closing.join(PARTING_SECONDS)
+
+    def _tick(self) -> None:
+        self._waiting.collect()  # the pipe must not fill while the store keeps us waiting
+        self._row[LOST_DELIVERIES] = self._lost_before + self._waiting.dropped
+        self._row[BACKLOG] = self._backlog
+        asyncio.get_running_loop().call_later(TICK_SECONDS, self._tick)
+
+    @property
+    def _backlog(self) -> int:
+        return self._watcher.backlog + self._control.backlog
 
     def _start(self, work: Callable[[], None]) -> threading.Thread:
         def guarded() -> None:
@@ -98,11 +107,13 @@ class Learner:
         next_expiry = time.monotonic()
         while not self._stop.is_set():
             fresh = self._attempt("refresh the tables", self._refresh)
-            self._row[REFRESHED] = self._plan.number
+            self._row[REFRESHED] = 1
             if fresh and time.monotonic() >= next_expiry:
                 self._attempt("expire delivery records", self._expire)
                 next_expiry = time.monotonic() + EXPIRY_SECONDS
-            if not (fresh and self._attempt("hear from other nodes", self._wait_for_news)):
+            if fresh:
+                self._wait_for_news()
+            else:
                 self._stop.wait(REFRESH_SECONDS)
 
     def _refresh(self) -> None:
@@ -148,5 +159,5 @@ class Learner:
             "started": self._plan.shared.started,
             "workers": int(self._plan.shared.board.total(ACCEPTING)),
             "listeners": {door.name: str(door.endpoint) for door in self._plan.doors},
-            "backlog": self._watcher.backlog + self._control.backlog,
+            "backlog": self._backlog,
         }

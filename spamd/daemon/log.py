@@ -22,7 +22,6 @@ Fields = dict[str, str | int | float | None]
 
 STDERR = 2
 _NEEDS_QUOTES = re.compile(r'[ "=\\]|^$').search
-_MESSAGE_ID = re.compile(rb"^message-id:(.{1,200})", re.MULTILINE).search
 
 
 class Log(logging.Handler):
@@ -90,11 +89,6 @@ def describe(error: BaseException) -> str:
     frames = traceback.extract_tb(error.__traceback__)[-3:]
     places = [f"{os.path.basename(frame.filename)}:{frame.lineno}" for frame in reversed(frames)]
     return f"{type(error).__name__} at {' from '.join(places)}"
-
-
-def message_id(header_zone: bytes) -> str | None:
-    found = _MESSAGE_ID(header_zone)
-    return found[1].decode(errors="replace").strip() if found else None
 
 
 @lru_cache(maxsize=1)

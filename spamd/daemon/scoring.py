@@ -9,7 +9,8 @@ from time import perf_counter
 from typing import NamedTuple
 
 from spamd.daemon.board import Cause
-from spamd.daemon.log import describe, message_id
+from spamd.daemon.log import describe
+from spamd.daemon.message_id import message_id
 from spamd.engine.scorer import Scorer
 from spamd.errors import StoreError
 from spamd.labels import Score

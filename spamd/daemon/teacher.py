@@ -1,15 +1,18 @@
 """The learner's one Trainer, shared by its threads, with a log line and a count for each lesson."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import TypeVar
 
 from spamd.daemon.board import CORRECTIONS, LESSONS, Board
 from spamd.daemon.deliveries import WaitingDeliveries
-from spamd.daemon.log import Log, message_id
+from spamd.daemon.log import Fields, Log
+from spamd.daemon.receipt import Receipt
 from spamd.engine.lesson import Lesson
 from spamd.engine.trainer import Trainer
-from spamd.labels import Outcome
+from spamd.errors import StoreError
+from spamd.labels import Outcome, Verdict
 from spamd.settings import Settings
 from spamd.store.deliveries import Delivery
 
@@ -31,6 +34,10 @@ class Teacher:
     def teach(self, lessons: Sequence[Lesson]) -> list[Outcome]:
         return self.with_trainer(lambda trainer: self._apply(trainer, lessons))
 
+    def report(self, receipts: Sequence[Receipt]) -> None:
+        """Log and count lessons that a command has put into the store by itself."""
+        self.with_trainer(lambda trainer: self._report(trainer, receipts))
+
     def delivery(self, user: str, digest: bytes) -> Delivery | None:
         return self._waiting.find(user, digest) or self.with_trainer(
             lambda trainer: trainer.deliveries.find(user, digest)
@@ -49,35 +56,35 @@ class Teacher:
         return self._trainer
 
     def _apply(self, trainer: Trainer, lessons: Sequence[Lesson]) -> list[Outcome]:
-        # Looked up first, so that nothing can fail between the commit and the answer.
-        deliveries = [self._delivery_of(trainer, lesson) for lesson in lessons]
         outcomes = trainer.apply(lessons)
-        for lesson, outcome, delivery in zip(lessons, outcomes, deliveries, strict=True):
-            self._report(lesson, outcome, delivery)
+        self._report(trainer, map(Receipt.of, lessons, outcomes))
         return outcomes
 
-    def _delivery_of(self, trainer: Trainer, lesson: Lesson) -> Delivery | None:
-        if not (lesson.user and lesson.source.explicit):
-            return None
-        key = lesson.user, lesson.digest
-        return self._waiting.find(*key) or trainer.deliveries.find(*key)
-
-    def _report(self, lesson: Lesson, outcome: Outcome, delivery: Delivery | None) -> None:
+    def _report(self, trainer: Trainer, receipts: Iterable[Receipt]) -> None:
         counts = self._board.own
-        counts[LESSONS[lesson.source, lesson.label, outcome]] += 1
-        corrects = None
-        changed = outcome in (Outcome.LEARNED, Outcome.RELABELLED)
-        if changed and delivery and lesson.label and delivery.score.verdict != lesson.label.value:
-            corrects = delivery.score.verdict
-            counts[CORRECTIONS[corrects, lesson.label]] += 1
-        self._events.event(
-            "lesson",
-            {
-                "outcome": outcome,
-                "label": lesson.label,
-                "source": lesson.source,
-                "user": lesson.user or None,
+        for receipt in receipts:
+            counts[LESSONS[receipt.source, receipt.label, receipt.outcome]] += 1
+            corrects = None
+            with suppress(StoreError):  # the lesson is safe, and its caller must hear so
+                corrects = self._corrected_verdict(trainer, receipt)
+            if corrects and receipt.label:
+                counts[CORRECTIONS[corrects, receipt.label]] += 1
+            fields: Fields = {
+                "outcome": receipt.outcome,
+                "label": receipt.label,
+                "source": receipt.source,
+                "user": receipt.user or None,
                 "corrects": corrects,
-                "id": message_id(lesson.zones.header),
-            },
-        )
+                "id": receipt.message_id,
+            }
+            self._events.event("lesson", fields)
+
+    def _corrected_verdict(self, trainer: Trainer, receipt: Receipt) -> Verdict | None:
+        """The verdict given at delivery, if this lesson is its user's word against it."""
+        user, digest, label, source, outcome, _ = receipt
+        is_news = outcome in (Outcome.LEARNED, Outcome.RELABELLED)
+        if not (user and label and is_news and source is not Source.KEPT):
+            return None
+        delivery = self._waiting.find(user, digest) or trainer.deliveries.find(user, digest)
+        verdict = delivery.score.verdict if delivery else None
+        return verdict if (verdict, label) in CORRECTIONS else None

@@ -7,14 +7,14 @@ import time
 
 import uvloop
 
-from spamd.daemon.board import ACCEPTING, HEARTBEATS, PLAN, REFRESHED
+from spamd.daemon.board import HEARTBEATS, REFRESHED
 from spamd.daemon.plan import Plan
 
 FINISH = signal.SIGTERM  # close each connection once its mail is through
 RETIRE = signal.SIGUSR1  # serve each connection for as long as the peer keeps it
 HEARTBEAT_SECONDS = 1.0
 POLL_SECONDS = 0.02
-PATIENCE_SECONDS = 3.0
+PATIENCE_SECONDS = 2.0
 SWITCH_SECONDS = 0.001  # how long a scoring thread may keep the event loop from running
 
 
@@ -36,7 +36,6 @@ class Worker:
         loop.add_signal_handler(FINISH, self._finish)
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [RETIRE, FINISH])
         self._beat()
-        self._board.own[PLAN] = self._plan.number
         await self._wait_for_tables()
         if self._dismissed.is_set():
             return
@@ -61,16 +60,7 @@ class Worker:
         asyncio.get_running_loop().call_later(HEARTBEAT_SECONDS, self._beat)
 
     async def _wait_for_tables(self) -> None:
-        """Give the learner time to build them: for as long as it takes, if mail flows meanwhile."""
-        deadline = time.monotonic() + PATIENCE_SECONDS
-        while not (
-            await self._plan.desk.can_score()
-            or self._plan.number in self._board.column(REFRESHED)
-            or self._dismissed.is_set()
-            or (time.monotonic() > deadline and not self._others_serve_an_older_plan())
-        ):
+        """At the daemon's start they may be stale or damaged, so give the learner a moment."""
+        deadline = self._plan.shared.started + PATIENCE_SECONDS
+        while not self._board.total(REFRESHED) and 0 < deadline - time.time() <= PATIENCE_SECONDS:
             await asyncio.sleep(POLL_SECONDS)
-
-    def _others_serve_an_older_plan(self) -> bool:
-        workers = zip(self._board.column(PLAN), self._board.column(ACCEPTING), strict=False)
-        return any(accepting and plan < self._plan.number for plan, accepting in workers)

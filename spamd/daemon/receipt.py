@@ -1,0 +1,35 @@
+"""What the log and the metrics need to know of a lesson, whichever process learned it."""
+
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+from spamd.daemon.message_id import message_id
+from spamd.labels import Label, Outcome, Source
+
+if TYPE_CHECKING:
+    from spamd.engine.lesson import Lesson
+
+
+class Receipt(NamedTuple):
+    user: str
+    digest: bytes
+    label: Label | None
+    source: Source
+    outcome: Outcome
+    message_id: str | None
+
+    @classmethod
+    def of(cls, lesson: "Lesson", outcome: Outcome) -> Self:
+        identifier = message_id(lesson.zones.header)
+        return cls(lesson.user, lesson.digest, lesson.label, lesson.source, outcome, identifier)
+
+    def to_json(self) -> list[object]:
+        return [self.user, self.digest.hex(), *self[2:]]
+
+    @classmethod
+    def from_json(cls, row: object) -> Self:
+        """Raises `ValueError`."""
+        match row:
+            case [str(user), str(digest), label, source, outcome, str() | None as identifier]:
+                kinds = None if label is None else Label(label), Source(source), Outcome(outcome)
+                return cls(user, bytes.fromhex(digest), *kinds, identifier)
+        raise ValueError("not a receipt")
