@@ -11,7 +11,7 @@ from spamd.engine.scorer import Scorer, open_scorer
 from spamd.errors import InputError
 from spamd.labels import SITE
 from spamd.reports.story import strongest, token_json
-from spamd.reports.wording import WEIGHTS_NOTE, WORDS_NOTE
+from spamd.reports.wording import WEIGHTS_NOTE
 from spamd.settings import Settings
 
 
@@ -44,10 +44,10 @@ def command(
                 print(json.dumps(token_json(token)))
     elif any(groups.values()):
         from spamd.reports.screen import Screen, note
-        from spamd.reports.word_table import word_table
+        from spamd.reports.word_table import legend, word_table
 
         screen = Screen()
-        screen.show([word_table(groups, screen), note(f"{WEIGHTS_NOTE} {WORDS_NOTE}")])
+        screen.show([word_table(groups, screen), note(f"{WEIGHTS_NOTE} {legend(screen)}")])
     elif user == SITE:
         print("The site's own lessons give no words yet. For a user's, add --user ADDRESS.")
     else:

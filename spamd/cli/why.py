@@ -1,17 +1,15 @@
 """`spamd why`: what happened to a message in a user's mailbox, and why?"""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterator
 from contextlib import closing
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
 from spamd.cli.explain import WORDS_FOR_PEOPLE, WORDS_FOR_PROGRAMS
 from spamd.cli.options import config_option, json_option, user_of
 from spamd.cli.terminal import with_progress
-from spamd.engine.scorer import open_scorer
-from spamd.engine.trainer import Trainer
 from spamd.engine.users import Directory
 from spamd.errors import ConfigError, InputError
 from spamd.labels import SITE
@@ -20,13 +18,11 @@ from spamd.mailboxes.files import read_message
 from spamd.message.digest import digest
 from spamd.message.fields import field_values
 from spamd.message.stamp import stamped_verdict
-from spamd.message.zones import read_zones
-from spamd.reports.history import History
-from spamd.reports.screen import Screen, facts
-from spamd.reports.story import Story
-from spamd.reports.story_text import story_blocks
 from spamd.reports.wording import counted
 from spamd.settings import Settings
+
+if TYPE_CHECKING:
+    from spamd.reports.history import History
 
 
 class Found(NamedTuple):
@@ -48,6 +44,12 @@ def command(address: str, message_id: str, as_json: bool, settings: Settings) ->
     Finds it in the user's mailbox, and gives its verdict at delivery, any lesson since, and
     today's explanation.
     """
+    from spamd.engine.scorer import open_scorer
+    from spamd.message.zones import read_zones
+    from spamd.reports.screen import Screen, facts
+    from spamd.reports.story import Story
+    from spamd.reports.story_text import story_blocks
+
     user = user_of(settings, address)
     matches = _search(settings, user, _bare(message_id))
     scorer = open_scorer(settings, user)
@@ -97,7 +99,10 @@ def _search(settings: Settings, user: str, message_id: str) -> dict[bytes, Found
 
 def _histories(
     settings: Settings, user: str, matches: dict[bytes, Found]
-) -> Iterable[tuple[History, bytes]]:
+) -> Iterator[tuple["History", bytes]]:
+    from spamd.engine.trainer import Trainer
+    from spamd.reports.history import History
+
     with closing(Trainer(settings)) as store:
         for key, (message, path, folders) in matches.items():
             delivery = store.deliveries.find(user, key)

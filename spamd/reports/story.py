@@ -73,7 +73,7 @@ class Story:
         if self.score.verdict is Verdict.UNSURE and not (spam and ham):
             return f"{basis} Teach it some of each, by moving mail or with `spamd learn`."
         low, high = self.settings.thresholds.ham, self.settings.thresholds.spam
-        return f"{basis} Mail is ham up to {100 * low:g}% and spam from {100 * high:g}%."
+        return f"{basis} The verdict is ham up to {100 * low:g}% and spam from {100 * high:g}%."
 
     @property
     def steps(self) -> list[Step]:

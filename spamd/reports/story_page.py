@@ -8,7 +8,7 @@ from spamd.engine.explanation import Token
 from spamd.message.inert import inert
 from spamd.reports.pages import render
 from spamd.reports.story import Story
-from spamd.reports.wording import WEIGHTS_NOTE, WORDS_NOTE
+from spamd.reports.wording import COLUMN_NOTES, WEIGHTS_NOTE
 
 DEEPEST_LOG_ODDS = 2  # one overwhelming word must not make all the others pale
 FAINTEST = 0.1  # a word with less than this share of the deepest weight stays unmarked
@@ -29,7 +29,7 @@ def story_page(story: Story) -> str:
         for name, zone in story.explanation.zones._asdict().items()
     }
     return render(
-        "story.html", story=story, zones=zones, weights_note=WEIGHTS_NOTE, words_note=WORDS_NOTE
+        "story.html", story=story, zones=zones, weights_note=WEIGHTS_NOTE, column_notes=COLUMN_NOTES
     )
 
 

@@ -8,8 +8,8 @@ from rich.text import Text
 
 from spamd.reports.screen import COLOURS, Screen, colour_of, facts, note, signed, table
 from spamd.reports.story import Story
-from spamd.reports.word_table import word_table
-from spamd.reports.wording import WEIGHTS_NOTE, WORDS_NOTE, chance
+from spamd.reports.word_table import legend, word_table
+from spamd.reports.wording import WEIGHTS_NOTE, chance
 
 BAR_CELLS = 9  # on each side of the axis
 ROOMY = 76  # columns; a narrower window does without bars and details
@@ -24,7 +24,7 @@ def story_blocks(story: Story, screen: Screen) -> Iterator[RenderableType]:
     if story.shown:
         groups = {"Points to spam": story.for_spam, "Points to ham": story.for_ham}
         yield word_table(groups, screen)
-        yield Group(story.remainder, note(WORDS_NOTE))
+        yield Group(story.remainder, note(legend(screen)))
     yield _shares(story, screen)
     yield note(f"{WEIGHTS_NOTE} {story.reading}")
 

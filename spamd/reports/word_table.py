@@ -7,7 +7,7 @@ from rich.text import Text
 
 from spamd.engine.explanation import Token
 from spamd.reports.screen import Screen, signed, table
-from spamd.reports.wording import chance, clipped
+from spamd.reports.wording import COLUMN_NOTES, chance, clipped
 
 MAX_WORD = 60
 WIDTH_NEEDED = {"Where": 60, "Weight": 0, "Personal": 72, "Alone": 60, "In spam": 44, "In ham": 44}
@@ -26,6 +26,12 @@ def word_table(groups: Mapping[str, Sequence[Token]], screen: Screen) -> Table:
         for token in tokens:
             rows.append([clipped(token.text, MAX_WORD), *map(_cells(token).__getitem__, columns)])
     return table(rows[1:], left=1 + ("Where" in columns))
+
+
+def legend(screen: Screen) -> str:
+    """What the columns on show mean."""
+    notes = COLUMN_NOTES.items()
+    return " ".join(note for column, note in notes if screen.width >= WIDTH_NEEDED[column])
 
 
 def _cells(token: Token) -> dict[str, str | Text]:

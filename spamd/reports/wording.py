@@ -3,10 +3,10 @@
 from spamd.message.inert import inert
 
 WEIGHTS_NOTE = "Weights add up. Each +0.7 doubles the odds of spam, and each -0.7 halves them."
-WORDS_NOTE = (
-    "Alone is the chance of spam from that word and nothing else. "
-    "The counts are of the site's lessons that hold it."
-)
+COLUMN_NOTES = {
+    "Alone": "Alone is the chance of spam from that word and nothing else.",
+    "In spam": "The counts are of the site's lessons that hold the word.",
+}
 
 
 def chance(probability: float) -> str:

@@ -87,6 +87,13 @@ def test_a_message_that_is_not_found_gets_one_line(config, maildir):
     assert f"has the Message-ID {OFFER_ID}; 1 file could not be read" in line
 
 
+def test_a_folders_name_stays_inert(config, maildir):
+    folder = maildir / ".Offers\x1b[2J"
+    (maildir / ".Junk").rename(folder)
+    (folder / "cur/1:2,S").write_bytes(OFFER)
+    assert r"Offers\x1b[2J" in why(config, OFFER_ID).stdout
+
+
 def test_it_needs_a_mailbox(tmp_path):
     assert "needs `maildir`" in why(write_config(tmp_path), OFFER_ID, expect=78).stderr
     config = write_config(tmp_path, maildir=tmp_path / "{address}")
