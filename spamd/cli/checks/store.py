@@ -14,7 +14,7 @@ from spamd.errors import SpamdError, StoreError
 from spamd.settings import Settings
 from spamd.store.database import open_database
 from spamd.store.ledger import Ledger
-from spamd.store.sqlite import LEDGER_FILE
+from spamd.store.names import LEDGER_FILE, has_ledger
 from spamd.store.tables import TableFiles
 
 LEAST_FREE_BYTES = 64 * 2**20
@@ -34,7 +34,7 @@ def check_store(settings: Settings, account: Account) -> Iterator[Finding]:
     else:
         yield from _check_folder(folder, account)
         yield from _check_table(folder)
-    if settings.database or (folder / LEDGER_FILE).exists():
+    if has_ledger(settings):
         yield from _check_ledger(settings)
     else:
         yield _NO_LESSONS

@@ -18,6 +18,7 @@ class Agenda:
         self._lock = threading.Lock()
         self._woken = threading.Event()
         self._urgent: dict[Place, float] = {}  # each with the time from which to visit it
+        self._changed: set[Place] = set()
         self._idle: dict[Place, None] = {}
         self._progress: dict[Place, Progress] = {}
         self._timers: list[tuple[float, int, Place]] = []
@@ -25,14 +26,23 @@ class Agenda:
 
     def prompt(self, place: Place) -> None:
         with self._lock:
+            self._changed.add(place)
             self._urgent.setdefault(place, time.monotonic() + SETTLE_SECONDS)
         self._woken.set()
+
+    def take_prompt(self, place: Place) -> bool:
+        """Whether the place has been prompted since this was last asked."""
+        with self._lock:
+            prompted = place in self._changed
+            self._changed.discard(place)
+        return prompted
 
     def defer(self, place: Place) -> None:
         self._idle[place] = None
 
     def drop(self, place: Place) -> None:
         self.note(place, Progress())
+        self.take_prompt(place)
         with self._lock:
             self._urgent.pop(place, None)
 
@@ -44,12 +54,13 @@ class Agenda:
             self._progress[place] = progress
         if progress.due not in (NEVER, before.due):
             heapq.heappush(self._timers, (progress.due, next(self._order), place))
-        self._idle.pop(place, None)
         if progress.urgent:
             with self._lock:
                 self._urgent.setdefault(place, 0.0)
-        elif progress.idle:
-            self.defer(place)
+        if progress.idle:
+            self.defer(place)  # it keeps its turn, so that few visits are under way at once
+        else:
+            self._idle.pop(place, None)
 
     def next_urgent(self) -> Place | None:
         while self._timers and self._timers[0][0] <= time.time():

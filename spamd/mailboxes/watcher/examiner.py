@@ -11,7 +11,7 @@ from spamd.mailboxes.files import read_message
 from spamd.mailboxes.maildir import flags_of
 from spamd.mailboxes.watcher.history import History
 from spamd.mailboxes.watcher.listing import Listing
-from spamd.mailboxes.watcher.outbox import Teacher
+from spamd.mailboxes.watcher.outbox import Outbox, Teacher
 from spamd.mailboxes.watcher.records import Entry, Step, digest_key
 from spamd.mailboxes.watcher.rules import Sighting, lesson_of
 from spamd.mailboxes.watcher.unfinished import LONGEST_WAIT_SECONDS, can_open, is_unfinished
@@ -25,12 +25,12 @@ _STATED_SIZE = re.compile(r",S=([0-9]{1,12})")
 
 
 class Examiner:
-    def __init__(self, settings: Settings, teacher: Teacher, user: str) -> None:
+    def __init__(self, settings: Settings, teacher: Teacher, user: str, outbox: Outbox) -> None:
         self._settings = settings
         self._teacher = teacher
         self._user = user
+        self._outbox = outbox
         self.keep_seconds = settings.keep_days * DAY_SECONDS
-        self.lessons: list[Lesson] = []
 
     def sighting(self, listing: Listing, entry: Entry) -> Sighting:
         """As much as can be told without opening the file."""
@@ -69,7 +69,7 @@ class Examiner:
             label, source = taught
             # A move sets the ctime, so one made while we were stopped keeps its place in time.
             when = min(status.st_ctime, entry.seen) if source.explicit else entry.seen
-            self.lessons.append(Lesson.of(message, label, self._user, source, when))
+            self._outbox.add(Lesson.of(message, label, self._user, source, when))
         listing.update(entry._replace(step=Step.SETTLED if taught else _next_step(sighting)))
         return True
 

@@ -9,7 +9,7 @@ from spamd.labels import SITE, Label
 from spamd.mailboxes.pattern import find_mailboxes
 from spamd.mailboxes.watcher.first_look import quota
 from spamd.mailboxes.watcher.mailbox import Mailbox, Site
-from spamd.mailboxes.watcher.place import Place, Progress
+from spamd.mailboxes.watcher.place import Place, Progress, Visit
 from spamd.mailboxes.watcher.tray import Tray
 
 
@@ -33,11 +33,11 @@ class Finder(Place):
         self._sweep_over(branches)
         return branches
 
-    def visit(self) -> Progress:
+    def visit(self) -> Visit:
         before, self.places = self.places, self._found
         come = [place for key, place in self.places.items() if key not in before]
         self._changed(come, [place for key, place in before.items() if key not in self.places])
-        return Progress()
+        yield Progress()
 
     def _find_mailboxes(self) -> list[str]:
         site = self._site
@@ -45,7 +45,7 @@ class Finder(Place):
             return []
         store = find_mailboxes(site.settings.maildir, self._directory)
         for error in store.unreadable:
-            self.complain(f"{error.filename}: {error.strerror}")
+            self.complain(error)
         site.quota = quota(site.settings, len(store.mailboxes))
         for key in store.mailboxes.items():
             self._found[key] = self.places.get(key) or Mailbox(site, *key)
@@ -67,7 +67,7 @@ class Finder(Place):
                         tray = Tray(path, user, label, self._site.outbox, limit)
                         self._found[path, user] = self.places.get((path, user), tray)
         except OSError as error:
-            self.complain(f"{error.filename}: {error.strerror}")
+            self.complain(error)
         return branches
 
 

@@ -16,7 +16,7 @@ from spamd.mailboxes.watcher.finder import Finder
 from spamd.mailboxes.watcher.mailbox import Site
 from spamd.mailboxes.watcher.notifier import Notifier
 from spamd.mailboxes.watcher.outbox import Outbox, Teacher
-from spamd.mailboxes.watcher.place import VISIT_SECONDS, Place, Progress
+from spamd.mailboxes.watcher.place import VISIT_SECONDS, Place, Progress, Visit
 from spamd.mailboxes.watcher.sweep import Sweep
 from spamd.settings import Settings
 from spamd.store.database import open_database
@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 RETRY_SECONDS = 1.0
 STOP_SECONDS = 0.25  # how long a stop may go unnoticed
 FEW_PLACES = 100  # so many at a time are visited without waiting their turn
+MOST_VISITS = 8  # under way at once; each holds the listing of a mailbox in memory
 
 
 class Watcher:
@@ -76,6 +77,7 @@ class _Rounds:
         self._agenda = Agenda()
         self._finder = Finder(site, directory, self._places_changed)
         self._unwatched: deque[Place] = deque()
+        self._visits: dict[Place, Visit] = {}
         self._present: set[Place] = {self._finder}
         self._sweep = Sweep(lambda: self._present, self._agenda.prompt)
         self._notifier = Notifier(self._agenda.prompt, self._sweep.hurry)
@@ -103,6 +105,8 @@ class _Rounds:
 
     def close(self) -> None:
         self._notifier.close()
+        for place in list(self._visits):
+            self._end_visit(place)
         with suppress(StoreError):  # the next start finds the same lessons again
             self._outbox.flush()
 
@@ -120,24 +124,35 @@ class _Rounds:
         return self._notifier.watch(place, place.survey(), len(self._present))
 
     def _visit(self, place: Place) -> None:
+        if self._agenda.take_prompt(place):
+            self._end_visit(place)
         progress = Progress()
         try:
-            if self._survey(place):
-                self._agenda.prompt(place)
-            if place in self._present:
-                progress = place.visit()
+            if place not in self._visits and place in self._present:
+                if self._survey(place):
+                    self._agenda.prompt(place)
+                self._visits[place] = place.visit()
+            if place in self._visits:
+                progress = next(self._visits[place], progress)
         except StoreError:
             self._agenda.prompt(place)
             raise
         except OSError as error:
-            place.complain(f"{error.filename or place.path}: {error.strerror}")
+            place.complain(error)
+        if not (progress.urgent or progress.idle) or len(self._visits) > MOST_VISITS:
+            self._end_visit(place)
         self._agenda.note(place, progress)
+
+    def _end_visit(self, place: Place) -> None:
+        if visit := self._visits.pop(place, None):
+            visit.close()
 
     def _places_changed(self, come: list[Place], gone: list[Place]) -> None:
         self._present.difference_update(gone)
         self._present.update(come)
         for place in gone:
             self._notifier.watch(place, (), 0)
+            self._end_visit(place)
             self._agenda.drop(place)
         for place in come:
             if len(come) <= FEW_PLACES:

@@ -2,7 +2,8 @@
 
 import os
 import time
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
@@ -17,10 +18,10 @@ from spamd.mailboxes.watcher.listing import Listing
 from spamd.mailboxes.watcher.outbox import Outbox, Teacher
 from spamd.mailboxes.watcher.place import (
     NEVER,
-    VISIT_FILES,
-    VISIT_SECONDS,
     Place,
     Progress,
+    Share,
+    Visit,
     row_key,
     short_key,
 )
@@ -56,7 +57,7 @@ class Mailbox(Place):
     def survey(self) -> Sequence[str]:
         layout = read_layout(self.path, self._site.roles)
         for error in layout.unreadable:
-            self.complain(f"{error.filename}: {error.strerror}")
+            self.complain(error)
         self._complete = not layout.unreadable
         # Nothing that enters or leaves a trash can teaches anything.
         self._folders = [folder for folder in layout.folders if folder.role != "trash"]
@@ -68,52 +69,52 @@ class Mailbox(Place):
             folder = directory.rpartition("/")[0]
             self._departures.append(Departure(folder, short_key(unique_name(name)), deleted))
 
-    def visit(self) -> Progress:
+    def visit(self) -> Visit:
         if not self._folders:  # an unmounted store looks like this, and must change nothing
-            return Progress()
+            return
         site, owner = self._site, row_key(self.path)
+        examiner = Examiner(site.settings, site.teacher, self._user, site.outbox)
+        states = site.outbox.states(owner)
         departures, self._departures = self._departures, []
-        examiner = Examiner(site.settings, site.teacher, self._user)
-        changes = Changes(self.path, site.outbox.states(owner), departures)
+        changes = Changes(self.path, states, departures)
         changes.list_folders(self._folders, time.time() - examiner.keep_seconds, self._complete)
         for error in changes.unreadable:
-            self.complain(f"{error.filename}: {error.strerror}")
-        if not changes.listings:
-            return Progress(due=changes.first_read + examiner.keep_seconds)
-
-        history = changes.history()
-        new_folders = [listing for listing in changes.listings if listing.is_new]
-        sort_out(new_folders, examiner, history, site.started, site.quota)
-        progress, unfinished = self._examine(changes.listings, examiner, history)
-        site.outbox.add(examiner.lessons, owner, changes.states(unfinished))
-        if progress.urgent or progress.idle or unfinished:
-            return progress
-        return Progress(due=changes.first_read + examiner.keep_seconds)
+            self.complain(error)
+        retry = NEVER
+        if changes.listings:
+            history = changes.history()
+            new_folders = [listing for listing in changes.listings if listing.is_new]
+            sort_out(new_folders, examiner, history, site.started, site.quota)
+            work = _work(changes.listings, examiner)
+            try:
+                retry = yield from self._examine(work, examiner, history)
+            finally:
+                site.outbox.record(owner, changes.states({file.listing for file in work}))
+        yield Progress(due=min(retry, changes.first_read + examiner.keep_seconds))
 
     def _examine(
-        self, listings: list[Listing], examiner: Examiner, history: History
-    ) -> tuple[Progress, set[Listing]]:
-        """Open a share of the files that need it. Also gives the folders with some left."""
-        arrivals, others = _work(listings, examiner)
-        work = arrivals + others
-        deadline = time.monotonic() + VISIT_SECONDS
-        unfinished, due, done, opened = set(), NEVER, 0, 0
-        for listing, entry, status in work:
-            if opened >= VISIT_FILES or (opened and time.monotonic() > deadline):
-                break
-            done += 1
+        self, work: deque[File], examiner: Examiner, history: History
+    ) -> Generator[Progress, None, float]:
+        """Leave in `work` only the files that are not ready, and return when to try them again."""
+        share, retry = Share(), NEVER
+        arrivals, total = sum(file.entry.step == Step.ARRIVED for file in work), len(work)
+        for done in range(total):
+            file = work[0]
             try:
-                if not examiner.examine(listing, entry, status, history):
-                    unfinished.add(listing)
-                    due = min(due, next_try(status))
-                    continue
+                ready = examiner.examine(*file, history)
             except InputError as error:
                 self.complain(error)
-                listing.update(entry._replace(step=Step.SETTLED))
-            opened += 1
-        unfinished.update(file.listing for file in work[done:])
-        urgent = max(len(arrivals) - done, 0)
-        return Progress(urgent, len(work) - done - urgent, due), unfinished
+                file.listing.update(file.entry._replace(step=Step.SETTLED))
+                ready = True
+            work.popleft()
+            if not ready:
+                work.append(file)
+                retry = min(retry, next_try(file.status))
+            if (left := total - done - 1) and not share.take():
+                urgent = max(arrivals - done - 1, 0)
+                yield Progress(urgent, left - urgent)
+                share = Share()
+        return retry
 
 
 def directories_to_watch(mailbox: str, branches: list[str], folders: list[Folder]) -> list[str]:
@@ -132,8 +133,8 @@ def directories_to_watch(mailbox: str, branches: list[str], folders: list[Folder
     return [*of_role["junk"], mailbox, *of_role["inbox"], *of_role["other"], *forks]
 
 
-def _work(listings: list[Listing], examiner: Examiner) -> tuple[list[File], list[File]]:
-    """The arrivals, and the other files to open, each in the order to take them."""
+def _work(listings: list[Listing], examiner: Examiner) -> deque[File]:
+    """The files to open: the arrivals first, and of each kind the newest."""
     arrivals: list[File] = []
     spam: list[File] = []
     ham: list[File] = []
@@ -150,4 +151,4 @@ def _work(listings: list[Listing], examiner: Examiner) -> tuple[list[File], list
     for files in (spam, ham, old_junk):
         files.sort(key=lambda file: -file.status.st_mtime)
     in_turn = [file for pair in zip_longest(spam, ham) for file in pair if file]
-    return arrivals, in_turn + old_junk
+    return deque(arrivals + in_turn + old_junk)

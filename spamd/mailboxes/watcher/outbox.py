@@ -1,7 +1,7 @@
 """Gathers lessons into batches, and records a folder's state only once they are learned."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Protocol
 
 from spamd.engine.lesson import Lesson
@@ -54,8 +54,11 @@ class Outbox:
         rows = self._states.load(owner) | self._unsaved.get(owner, {})
         return {row_id: state for row_id, state in rows.items() if state is not None}
 
-    def add(self, lessons: Iterable[Lesson], owner: bytes, states: States) -> None:
-        self._lessons += lessons
+    def add(self, lesson: Lesson) -> None:
+        self._lessons.append(lesson)
+
+    def record(self, owner: bytes, states: States) -> None:
+        """Save these rows, after every lesson that has been added so far."""
         if states:
             self._since = self._since if self._unsaved else time.monotonic()
             self._unsaved.setdefault(owner, {}).update(states)

@@ -4,7 +4,7 @@ import logging
 import os
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from hashlib import blake2b
 from typing import NamedTuple
 
@@ -20,11 +20,26 @@ UNSURE = 0  # the stamp of directories that could change again with no new time
 
 
 class Progress(NamedTuple):
-    """What is left after a visit."""
+    """What a visit has left to do."""
 
     urgent: int = 0  # messages that somebody has just put there
     idle: int = 0  # messages that can wait
     due: float = NEVER  # when to come back although nothing has changed
+
+
+Visit = Generator[Progress, None, None]
+
+
+class Share:
+    """So many messages that one place keeps the others waiting only for a moment."""
+
+    def __init__(self) -> None:
+        self._left = VISIT_FILES
+        self._deadline = time.monotonic() + VISIT_SECONDS
+
+    def take(self) -> bool:
+        self._left -= 1
+        return self._left >= 0 and time.monotonic() < self._deadline
 
 
 class Place(ABC):
@@ -39,8 +54,8 @@ class Place(ABC):
         """Find the directories, cheaply. Return those worth a watch, the most telling first."""
 
     @abstractmethod
-    def visit(self) -> Progress:
-        """After a survey, deal with a bounded share of what has changed."""
+    def visit(self) -> Visit:
+        """After a survey, deal with what has changed, a share at a time. It may be cut short."""
 
     def file_left(self, directory: str, name: str, deleted: bool) -> None:  # noqa: B027
         """Hear of a file that was renamed or deleted. Called from another thread."""
@@ -51,6 +66,8 @@ class Place(ABC):
     def complain(self, problem: object) -> None:
         if not self._complained:
             self._complained = True
+            if isinstance(problem, OSError):
+                problem = f"{problem.filename or self.path}: {problem.strerror}"
             log.warning("cannot learn from %s; run `spamd doctor`", inert(str(problem)))
 
     def _sweep_over(self, directories: Sequence[str]) -> None:

@@ -2,6 +2,7 @@
 
 import os
 import socket
+import stat
 import struct
 import time
 from collections.abc import Generator, Iterator, Sequence
@@ -14,14 +15,7 @@ from spamd.labels import Label, Source
 from spamd.mailboxes.files import messages_in
 from spamd.mailboxes.maildir import MAX_DEPTH, is_bookkeeping, unique_name
 from spamd.mailboxes.watcher.outbox import Outbox
-from spamd.mailboxes.watcher.place import (
-    NEVER,
-    VISIT_FILES,
-    VISIT_SECONDS,
-    Place,
-    Progress,
-    row_key,
-)
+from spamd.mailboxes.watcher.place import NEVER, Place, Progress, Share, Visit, row_key
 from spamd.mailboxes.watcher.unfinished import can_open, is_unfinished, next_try
 from spamd.message.digest import digest
 
@@ -87,34 +81,33 @@ class Tray(Place):
         self._sweep_over([self.path, *directories[1:], *self._files])
         return directories
 
-    def visit(self) -> Progress:
+    def visit(self) -> Visit:
         states = self._outbox.states(self._owner)
         files = list(self._look_at_files(states))
         if can_open(self.path):
             gone = states.keys() - {file.key for file in files}
-            self._outbox.add((), self._owner, dict.fromkeys(gone))
+            self._outbox.record(self._owner, dict.fromkeys(gone))
         work = [f for f in files if not f.before or f.before.version != _version(f.status)]
         work.sort(key=lambda file: (file.key in self._reading, -file.status.st_ctime))
         self._reading = {f.key: self._reading[f.key] for f in work if f.key in self._reading}
-        deadline = time.monotonic() + VISIT_SECONDS
-        due, messages = NEVER, 0
+        share, retry = Share(), NEVER
         for done, file in enumerate(work):
             if file.key not in self._reading and not self._is_ready(file):
-                due = min(due, next_try(file.status))
+                retry = min(retry, next_try(file.status))
                 continue
             for _ in self._reading.setdefault(file.key, self._learn(file)):
-                messages += 1
-                if messages >= VISIT_FILES or time.monotonic() > deadline:
-                    return Progress(urgent=len(work) - done, due=due)
+                if not share.take():
+                    yield Progress(urgent=len(work) - done)
+                    share = Share()
             del self._reading[file.key]
-        return Progress(due=due)
+        yield Progress(due=retry)
 
     def _look_at_files(self, states: dict[bytes, bytes]) -> Iterator[_File]:
         for path in self._files:
             with suppress(OSError):
-                if os.path.isfile(path) and not os.path.islink(path):
+                if stat.S_ISREG((status := os.lstat(path)).st_mode):
                     key = row_key(*self._names, _lasting_name(path))
-                    yield _File(path, key, os.lstat(path), Learned.unpack(states.get(key, b"")))
+                    yield _File(path, key, status, Learned.unpack(states.get(key, b"")))
 
     def _is_ready(self, file: _File) -> bool:
         if not can_open(file.path):
@@ -138,15 +131,14 @@ class Tray(Place):
             lesson = Lesson.of(message, self._label, self._user, Source.TRAIN_DIR, when)
             if before and digest(message[: before.last_size]) == before.last_digest:
                 # The writer had only paused, so what we learned then was half of this message.
-                half = lesson._replace(digest=before.last_digest, label=None)
-                self._outbox.add([half], self._owner, {})
-            self._outbox.add([lesson], self._owner, {})
+                self._outbox.add(lesson._replace(digest=before.last_digest, label=None))
+            self._outbox.add(lesson)
         learned = Learned(_version(file.status), last_size, last_digest, frozenset(digests))
-        self._outbox.add((), self._owner, {file.key: learned.pack()})
+        self._outbox.record(self._owner, {file.key: learned.pack()})
 
     def _note_unreadable(self, error: OSError) -> None:
         if not isinstance(error, FileNotFoundError):
-            self.complain(f"{error.filename}: {error.strerror}")
+            self.complain(error)
 
 
 def _version(status: os.stat_result) -> tuple[int, int]:
