@@ -141,7 +141,7 @@ class Soak:
 
     def kill_worker(self):
         self.kill_one(lambda: children(self.daemon.process.pid))
-        self.tally["kills of a worker"] += 1
+        self.tally["kills of a worker or the learner"] += 1
 
     def kill_next_hop(self):
         """Under the two SMTP recipes, spamd's next hop is Postfix's second smtpd."""

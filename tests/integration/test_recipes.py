@@ -51,12 +51,24 @@ def test_t2_forged_fields_are_removed(site):
     assert copy.original == message
 
 
-def test_t3_a_message_with_no_body_and_one_of_megabytes(site):
+def test_t3_no_body_a_long_line_and_megabytes(site):
     header = mail.ham(102).partition(b"\r\n\r\n")[0] + b"\r\n\r\n"
-    for message in (header, header + b"a line of the minutes\r\n" * 200_000):
-        copy = site.carry(message)
+    for body in (b"", b"a" * 70_000 + b"\r\n", b"a line of the minutes\r\n" * 200_000):
+        copy = site.carry(header + body)
         assert len(copy.verdicts) == 1
-        assert copy.original == message
+        assert [copy.original] == [header + body]
+
+
+def test_t3_a_first_line_that_starts_with_a_space_does_not_fold_into_ours(site):
+    message = b" ham\r\n" + mail.spam(102)
+    copy = site.carry(message)
+    assert len(copy.verdicts) == len(copy.probabilities) == 1
+    assert copy.original.endswith(message)
+
+
+def test_t4_a_dot_between_bare_line_ends_makes_no_second_message(site):
+    smuggled = b"a\r.\rMAIL FROM:<boss@example.org>\r\nRCPT TO:<cy@example.org>\r\nDATA\r\nb\r\n"
+    assert site.carry(mail.ham(102) + smuggled).original.endswith(b"DATA\r\nb\r\n")
 
 
 def test_t5_the_null_sender_and_a_plus_address_stay(site):

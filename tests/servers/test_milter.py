@@ -1,10 +1,11 @@
 import asyncio
 import socket
+from ipaddress import ip_address
 
 import pytest
 import uvloop
 
-from spamd.servers import gate
+from spamd.servers import gate, gated
 from spamd.servers.milter.draft import MAX_FORGED_FIELDS
 from tests.support.desk import HAM, SPAM, UNSURE
 from tests.support.listener import Listener
@@ -14,6 +15,7 @@ from tests.support.milter_client import (
     content,
     envelope,
     greeting,
+    options,
     packet,
 )
 from tests.support.odd_mail import FORGED, ODD, PLAIN, UNFORGED
@@ -115,6 +117,27 @@ def test_messages_sent_ahead_are_answered_in_order_even_after_a_half_close(serve
 def test_quit_or_nonsense_ends_the_connection(client, data):
     client.socket.sendall(data)
     assert client.input.read() == b""
+
+
+def test_a_stranger_is_not_served(server, monkeypatch):
+    monkeypatch.setattr(gated, "peer_of", lambda _: ip_address("192.0.2.7"))
+    with pytest.raises(ConnectionError):
+        MilterClient(server.port)
+
+
+def test_a_fault_of_ours_hangs_up_so_that_the_mail_server_keeps_the_mail(server, client, caplog):
+    server.desk.usual = "not a score"
+    with pytest.raises(ConnectionError):
+        client.send(PLAIN)
+    assert "milter request failed" in caplog.text
+
+
+def test_t10_a_peer_that_reads_no_replies_is_no_longer_read(tmp_path):
+    server = Listener("milter", path=tmp_path / "s", limits={"idle_seconds": 1})
+    with server, socket.socket(socket.AF_UNIX) as peer:
+        peer.connect(str(tmp_path / "s"))
+        with pytest.raises(ConnectionError):
+            peer.sendall(packet(*options(steps=0)) + packet(b"N") * 2_000_000)
 
 
 def test_one_connection_too_many_is_closed():

@@ -1,6 +1,7 @@
 import asyncio
 import socket
 import zlib
+from ipaddress import ip_address
 
 import aiospamc
 import pytest
@@ -8,7 +9,7 @@ import uvloop
 
 from spamd.errors import InputError, UnavailableError
 from spamd.labels import Label, Outcome
-from spamd.servers import gate
+from spamd.servers import gate, gated
 from tests.support.desk import HAM, SPAM, UNSURE
 from tests.support.listener import Listener
 from tests.support.odd_mail import FORGED, ODD, PLAIN, UNFORGED
@@ -174,6 +175,18 @@ def test_by_default_even_loopback_may_not_teach(caplog):
         assert ask(server.port, "TELL", PLAIN, Message_class="spam", Set="local").status == 77
         assert not server.desk.taught
     assert "not in `trusted`" in caplog.text
+
+
+def test_a_peer_on_a_unix_socket_may_teach_if_trusted(tmp_path):
+    with Listener("spamc", path=tmp_path / "s", trusted=["unix"]) as server:
+        spamc(tmp_path / "s", "-L", "ham", message=PLAIN)
+        assert server.desk.taught == [(PLAIN, None, Label.HAM)]
+
+
+def test_a_stranger_is_not_served(server, monkeypatch):
+    monkeypatch.setattr(gated, "peer_of", lambda _: ip_address("192.0.2.7"))
+    assert ask(server.port, "CHECK", PLAIN).status == 77
+    assert not server.desk.scored
 
 
 @pytest.mark.parametrize(("limit", "advised"), [(0.95, True), (0.995, False)])

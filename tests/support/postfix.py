@@ -26,6 +26,7 @@ local_header_rewrite_clients =
 smtpd_peername_lookup = no
 smtp_dns_support_level = disabled
 lmtp_dns_support_level = disabled
+lmtp_line_length_limit = 0
 default_transport = error:no mail leaves the tests
 smtpd_authorized_xclient_hosts = 127.0.0.1
 recipient_delimiter = +

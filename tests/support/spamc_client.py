@@ -48,7 +48,8 @@ def ask(port, *arguments, **fields):
     return parse(exchange(port, request(*arguments, **fields)))
 
 
-def spamc(port, *arguments, message=b""):
+def spamc(port_or_path, *arguments, message=b""):
     """-x makes a failure show, where spamc would pass the message on as it was."""
-    command = [require("spamc"), "-F", "/dev/null", "-x", "-d", "127.0.0.1", "-p", str(port)]
+    where = ["-d", "127.0.0.1", "-p"] if isinstance(port_or_path, int) else ["-U"]
+    command = [require("spamc"), "-F", "/dev/null", "-x", *where, str(port_or_path)]
     return subprocess.run([*command, *arguments], input=message, capture_output=True, timeout=60)
