@@ -59,7 +59,7 @@ def _decompressed(head: bytes, stream: IO[bytes]) -> Iterator[bytes]:
     if head.startswith(XZ):
         import lzma
 
-        return _chunks(lzma.LZMAFile(stream))  # noqa: SIM115 (the caller closes the stream)
+        return _chunks(lzma.LZMAFile(stream))
     return _zstd_chunks(stream) if head.startswith(ZSTD) else _lz4_chunks(stream)
 
 

@@ -7,8 +7,15 @@ from itertools import chain
 
 from spamd.message.envelope import BOM, ENVELOPE, without_envelope
 
-# Not all writers quote "From " in a body, so a separator must have a time, and a field below it.
-SEPARATOR = re.compile(rb"\nFrom [^\n]{0,400} \d\d?:\d\d[^\n]{0,80}\n(?=[!-9;-~]{1,100}:|>From )")
+# Not all writers quote "From " in a body, so a separator must look the part.
+SEPARATOR = re.compile(
+    rb"""\nFrom\ (?:
+        (?=[^\n]{0,400}\ \d\d?:\d\d) (?=[^\n]{0,400}\ \d{4}) [^\n]{0,500}  # a time and a year
+        | (?=\S{0,200}@) \S{1,400} \ ?\r?                                  # or only an address
+    )\n
+    (?=[!-9;-~]{1,100}:|>From\ )                                          # then a field""",
+    re.VERBOSE,
+)
 LOOKAHEAD = 1024  # more than a separator spans
 QUOTED_FROM = re.compile(rb"\n>(?=>*From )")
 

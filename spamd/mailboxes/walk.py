@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from spamd.errors import InputError
 
 MAILDIR_FOLDERS = ("cur", "new")
-INDEX_PREFIXES = (".", "dovecot.", "dovecot-")
+NOT_MAIL_IN_A_MAILDIR = ("tmp", "sieve", "subscriptions", "maildirfolder", "maildirsize")
+INDEX_PREFIXES = (".", "dovecot.", "dovecot-", "courierimap", "courierpop")
 INDEX_SUFFIXES = (".msf",)  # Thunderbird's
 
 
@@ -30,12 +31,12 @@ def files_under(folder: str) -> Iterator[tuple[str, InputError | None]]:
 def _entries(folder: str) -> list[tuple[str, bool]]:
     with os.scandir(folder) as scan:
         entries = list(scan)
-    folders = [entry for entry in entries if entry.is_dir(follow_symlinks=False)]
-    if any(entry.name in MAILDIR_FOLDERS for entry in folders):
-        # A Maildir keeps mail only in cur and new. Beside them lie subfolders and a server's files.
-        return [(entry.path, True) for entry in folders if entry.name not in ("tmp", "sieve")]
-    return [(entry.path, True) for entry in folders] + [
-        (entry.path, False) for entry in entries if _may_be_mail(entry)
+    if any(entry.name in MAILDIR_FOLDERS and os.path.isdir(entry) for entry in entries):
+        entries = [entry for entry in entries if entry.name not in NOT_MAIL_IN_A_MAILDIR]
+    return [
+        (entry.path, is_folder)
+        for entry in entries
+        if (is_folder := entry.is_dir(follow_symlinks=False)) or _may_be_mail(entry)
     ]
 
 

@@ -1,4 +1,4 @@
-# cython: language_level=3
+# cython: language_level=3, binding=False
 """Streams a body in chunks that do not depend on how it was sent or stored."""
 
 from binascii import a2b_qp
@@ -11,7 +11,7 @@ from cython.cimports.libc.string import memchr, memcmp, memcpy
 CHUNK = cython.declare(Py_ssize_t, 64 * 1024)
 
 ALPHABET = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
-SEXTETS = bytes(ALPHABET.find(byte) % 256 for byte in range(256))  # 255: not in the alphabet
+SEXTETS = cython.declare(bytes, bytes(ALPHABET.find(byte) % 256 for byte in range(256)))
 
 
 def plain_chunks(message: bytes, start: Py_ssize_t, end: Py_ssize_t) -> Iterator[bytes]:
@@ -105,10 +105,12 @@ def stripped_end(data: p_const_uchar, start: Py_ssize_t, end: Py_ssize_t) -> Py_
 @cython.final
 @cython.cclass
 class Base64:
-    """Decodes as mail readers do. `binascii` raises on missing padding and stops at early padding."""
+    """Decodes as mail readers do; `binascii` raises on missing padding and stops at any other."""
 
     bits: cython.uint
     bit_count: cython.int
+    padded: cython.bint
+    ended: cython.bint  # by text after the padding, such as the footer of a mailing list
 
     def decode(self, chunk: bytes) -> bytes:
         data = cython.cast(p_const_uchar, chunk)
@@ -119,7 +121,7 @@ class Base64:
         bits: cython.uint = self.bits
         bit_count: cython.int = self.bit_count
         at: Py_ssize_t
-        for at in range(len(chunk)):
+        for at in range(0 if self.ended else len(chunk)):
             sextet: uchar = sextets[data[at]]
             if sextet < 64:
                 bits = bits << 6 | sextet
@@ -130,5 +132,9 @@ class Base64:
                     size += 1
             elif data[at] == ord("="):
                 bit_count = 0
+                self.padded = True
+            elif self.padded and data[at] != ord("\n"):
+                self.ended = True
+                break
         self.bits, self.bit_count = bits, bit_count
         return out[:size]

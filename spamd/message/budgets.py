@@ -16,4 +16,6 @@ PART_READ = 512 * 1024  # from each end of a text part, once its transfer encodi
 TEXT_READ = 4 * 1024 * 1024  # of all text parts together
 PARTS_READ = 20_000  # after so many, reading goes on at the last lines
 LAST_LINES = 10_000
+PARTS_NAMED = 24  # distinct types and names, from each end
+MESSAGES_DECODED = 4  # forwarded messages that have a transfer encoding of their own
 LINKS_READ = 40  # distinct ones, from each end of a part

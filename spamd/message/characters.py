@@ -1,4 +1,4 @@
-# cython: language_level=3
+# cython: language_level=3, binding=False
 """Reduces text to the characters that a reader sees."""
 
 import cython
@@ -12,7 +12,7 @@ REPLACED = cython.declare(uchar, 2)
 DROPPED = cython.declare(uchar, 3)
 SPACE = cython.declare(uchar, 4)
 LAST_ASSIGNED = cython.declare(cython.int, 0x3FFFF)  # then come ignorable and private characters
-FATES = bytearray(LAST_ASSIGNED + 1)
+FATES = cython.declare(bytearray, bytearray(LAST_ASSIGNED + 1))
 REPLACEMENTS: dict[int, bytes] = {}
 
 # Unicode's default-ignorable code points, where they are not in the category of format marks.

@@ -1,3 +1,4 @@
+# cython: language_level=3, binding=False
 """From a charset that a message names to text."""
 
 import re

@@ -1,97 +1,61 @@
-"""What one text part shows: its words, its links and its tags."""
+# cython: language_level=3, binding=False
+"""What the parts of a message show: their words, their links and their tags."""
 
-import re
-from collections import deque
-from collections.abc import Iterator
-from typing import NamedTuple
+import cython
 
 from spamd.message import budgets
-from spamd.message.body import decoded_chunks
 from spamd.message.characters import may_be_disguised, tidy
-from spamd.message.charsets import WIDE, as_utf8
-from spamd.message.excerpts import excerpt
+from spamd.message.charsets import as_utf8
+from spamd.message.excerpts import excerpt, from_both_ends
+from spamd.message.header_zone import readable
 from spamd.message.html_text import read_html
+from spamd.message.links import first_and_last, links_in
 from spamd.message.mime import Part
 
-LINK_REST = re.compile(rb"://[!#-&(*-;=?-~]+")
-# In every charset of mail but the wide ones, a new character starts at each of these bytes.
-FRESH_START = re.compile(rb"[\n\x1b ]")
+Content = tuple[bytes, list[bytes], bytes]
+"""The text, the links and the tags of one part."""
 
 
-class Content(NamedTuple):
-    text: bytes
-    links: list[bytes]
-    tags: bytes
+def contents_of(parts: list[Part], codec: str) -> list[Content]:
+    """What the parts show, in order. They are read from both ends, until the budget is spent."""
+    contents: dict[int, Content] = {}
+    room: cython.Py_ssize_t = budgets.TEXT_READ
+    numbered = list(enumerate(parts))
+    for index, part in from_both_ends(numbered):
+        subject = part.subject if index else b""  # of a forwarded message
+        source = part.source() if part.is_text else b""
+        if subject or source:
+            text, links, tags = content_of(as_utf8(source, part.codec), part.kind)
+            if subject:
+                text = (subject_line(subject, codec) + b"\n" + text).strip()
+            contents[index] = text, links, tags
+        room -= len(subject) + len(source)
+        if room <= 0:
+            break
+    return [contents[index] for index in sorted(contents)]
 
 
-def source_of(message: bytes, part: Part) -> bytes:
-    """The body with its transfer encoding undone; of a huge one, both ends."""
-    chunks = decoded_chunks(message, part.start, part.end, part.encoding)
-    head = b""
-    for chunk in chunks:
-        head += chunk
-        if len(head) > 2 * budgets.PART_READ:
-            return _both_ends(head, chunks, part.codec in WIDE)
-    return head
+def subject_line(subject: bytes, codec: str) -> bytes:
+    return plain_excerpt(readable(subject, codec), budgets.FIELD, b" ")
 
 
-def _both_ends(head: bytes, rest: Iterator[bytes], wide: bool) -> bytes:
-    last = deque([head[budgets.PART_READ :]])
-    size = len(last[0])
-    skipped = budgets.PART_READ
-    for chunk in rest:
-        last.append(chunk)
-        size += len(chunk)
-        while size - len(last[0]) >= budgets.PART_READ:
-            size -= len(last[0])
-            skipped += len(last.popleft())
-    tail = b"".join(last)
-    start = len(tail) - budgets.PART_READ
-    if wide:
-        return head[: budgets.PART_READ // 4 * 4] + tail[start - (skipped + start) % -4 :]
-    head_end = FRESH_START.search(head, budgets.PART_READ)
-    tail_start = FRESH_START.search(tail, start)
-    head = head[: head_end.start() if head_end else budgets.PART_READ]
-    # With no such byte, the last bytes may start within a character, and spoil the rest.
-    return head + tail[tail_start.start() if tail_start else start :]
+@cython.cfunc
+def content_of(source: bytes, kind: bytes) -> Content:
+    links: list[bytes] = []
+    tags = b""
+    if kind == b"text/html":
+        source, links, tags = read_html(source)
+        tags = tidy(excerpt(tags, budgets.MARKUP_ZONE))
+    text = tidy(source)
+    links += links_in(text)
+    return plain_excerpt(text, budgets.TEXT_ZONE, b"\n"), links and first_and_last(links), tags
 
 
-def content_of(source: bytes, part: Part) -> Content:
-    text = as_utf8(source, part.codec)
-    if part.kind != b"text/html":
-        text = tidy(text)
-        return Content(plain_excerpt(text, budgets.TEXT_ZONE), _links_in(text), b"")
-    text, links, tags = read_html(text)
-    text = tidy(text)
-    tags = tidy(excerpt(tags, budgets.MARKUP_ZONE))
-    links = [tidy(link).replace(b"\n", b"").replace(b"&amp;", b"&") for link in _ends(links)]
-    return Content(plain_excerpt(text, budgets.TEXT_ZONE), links + _links_in(text), tags)
-
-
-def plain_excerpt(text: bytes, budget: int, gap: bytes = b"\n") -> bytes:
+@cython.cfunc
+def plain_excerpt(text: bytes, budget: int, gap: bytes) -> bytes:
     """An excerpt of tidy text, with look-alike letters folded."""
-    if may_be_disguised(text):
-        from spamd.message.lookalikes import undisguised  # most mail never needs it
+    if not may_be_disguised(text):
+        return excerpt(text, budget, gap)
+    from spamd.message.lookalikes import undisguised  # most mail never needs it
 
-        text = tidy(undisguised(excerpt(text, 3 * budget, gap)))
-    return excerpt(text, budget, gap)
-
-
-def _links_in(text: bytes) -> list[bytes]:
-    links = []
-    at = text.find(b"://")
-    if at < 0:
-        return []
-    for rest in LINK_REST.finditer(text, at):
-        before = text[max(rest.start() - 5, 0) : rest.start()]
-        scheme = before if before[:1] in b"hH" else before[-4:]
-        if not scheme.isalpha():
-            scheme = scheme[1:] if scheme[1:].isalpha() else b""
-        links.append(scheme + rest[0].rstrip(b".,;:!?]"))
-    return _ends(links)
-
-
-def _ends(links: list[bytes]) -> list[bytes]:
-    links = list(dict.fromkeys(links))
-    del links[budgets.LINKS_READ : -budgets.LINKS_READ]
-    return links
+    return excerpt(tidy(undisguised(excerpt(text, 3 * budget, gap))), budget, gap)

@@ -3,16 +3,15 @@
 from hashlib import sha256
 
 from spamd.message.body import plain_chunks
-from spamd.message.header import first_values, split_header
-from spamd.message.stamp import without_stray_own_fields
+from spamd.message.header import first_values
+from spamd.message.stamp import split_as_stamped
 
 IDENTIFYING_FIELDS = (b"message-id", b"from", b"date", b"subject")
 DIGEST_BYTES = 16
 
 
 def digest(message: bytes) -> bytes:
-    message = without_stray_own_fields(message)
-    header_end, body_start = split_header(message)
+    message, header_end, body_start = split_as_stamped(message)
     values = first_values(message, 0, header_end, IDENTIFYING_FIELDS)
     hasher = sha256(b"".join([values.get(name, b"") + b"\n" for name in IDENTIFYING_FIELDS]))
     for chunk in plain_chunks(message, body_start, len(message)):

@@ -1,3 +1,4 @@
+# cython: language_level=3, binding=False
 """Fits UTF-8 text into a budget, keeping its head and its tail so that padding hides nothing."""
 
 from collections.abc import Sequence

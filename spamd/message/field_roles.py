@@ -1,3 +1,4 @@
+# cython: language_level=3, binding=False
 """Which fields say something about a message, and which only about its way or its mailbox."""
 
 KEY_FIELDS = {
@@ -24,15 +25,23 @@ IGNORED_PREFIXES = tuple(b" ".join([_VERDICTS, _MAILBOX, _OPAQUE]).split())
 IGNORED_WORDS = (b"spam", b"virus", b"mailscanner")  # anywhere in the name
 IGNORED_NAMES = frozenset(
     b"status x-status x-keywords x-label content-length lines "  # a mailbox's
-    b"return-path delivered-to x-delivered-to x-original-to envelope-to x-envelope-to "  # delivery's
-    b"x-envelope-from delivery-date x-mailbox-line "
+    b"return-path delivered-to x-delivered-to x-original-to delivery-date "  # final delivery's
+    b"envelope-to x-envelope-to x-envelope-from x-mailbox-line "
     b"autocrypt face x-face".split()  # opaque
 )
 
 
+NAMES_REMEMBERED = 4096
+_answers: dict[bytes, bool] = {}  # `lru_cache` costs as much as reading the field
+
+
 def is_ignored(name: bytes) -> bool:
-    return (
-        name in IGNORED_NAMES
-        or name.startswith(IGNORED_PREFIXES)
-        or any(word in name for word in IGNORED_WORDS)
-    )
+    answer = _answers.get(name)
+    if answer is None:
+        answer = name in IGNORED_NAMES or name.startswith(IGNORED_PREFIXES)
+        for word in IGNORED_WORDS:
+            answer = answer or name.find(word) >= 0
+        if len(_answers) == NAMES_REMEMBERED:
+            _answers.clear()
+        _answers[name] = answer
+    return answer

@@ -11,10 +11,10 @@ MAIL_FIELDS = tuple(
 
 def field_values(message: bytes, name: str) -> list[str]:
     """The values of the top-level fields of that name, in order, unfolded and decoded."""
-    found = fields(message, 0, split_header(message)[0], (name.lower().encode(),))
+    found = fields(message, 0, split_header(message, 0)[0], (name.lower().encode(),))
     return [decoded_value(unfolded(message, start, end)).decode() for _, _, start, end in found]
 
 
 def looks_like_mail(message: bytes) -> bool:
     """Whether it starts with a header that has at least one of mail's usual fields."""
-    return any(fields(message, 0, split_header(message)[0], MAIL_FIELDS))
+    return any(fields(message, 0, split_header(message, 0)[0], MAIL_FIELDS))

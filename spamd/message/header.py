@@ -1,7 +1,7 @@
-# cython: language_level=3
+# cython: language_level=3, binding=False
 """Finds the fields of a header in place, without copying it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import cython
 from cython import Py_ssize_t, p_const_uchar, p_uchar, uchar
@@ -9,13 +9,10 @@ from cython.cimports.libc.string import memchr, memcmp
 
 from spamd.message import budgets
 
-Field = tuple[bytes, int, int, int]
-"""The lower-case name, and where the field starts, its value starts, and the field ends."""
-
 LONGEST_NAME = cython.declare(Py_ssize_t, 76)  # a longer name is cut
 
 
-def split_header(message: bytes, start: Py_ssize_t = 0) -> tuple[int, int]:
+def split_header(message: bytes, start: Py_ssize_t) -> tuple[int, int]:
     """Where the header at `start` ends, and where its body starts.
 
     As in Postfix and Exim, a line that is no field starts the body even with no empty line first.
@@ -54,20 +51,16 @@ def first_empty_line(message: bytes) -> int:
 
 
 def fields(
-    message: bytes, start: Py_ssize_t, end: Py_ssize_t, names: tuple[bytes, ...] = ()
-) -> Iterator[Field]:
-    """The fields in that range: all of them, or those with these lower-case names."""
+    message: bytes, start: Py_ssize_t, end: Py_ssize_t, names: tuple[bytes, ...]
+) -> Iterator[tuple[bytes, int, int, int]]:
+    """Each field with one of these lower-case names: its name, start, value's start and end."""
     check_range(message, start, end)
     data = cython.cast(p_const_uchar, message)
     while start < end:
-        after: Py_ssize_t = next_line(data, start, end)
-        colon: Py_ssize_t = find_colon(data, start, after)
-        while after < end and data[after] in b" \t\r" and not is_empty(data, after, end):
-            after = next_line(data, after, end)
-        if colon >= 0:
-            name = name_among(data, skip_bom(data, start, colon), colon, names)
-            if name is not None:
-                yield name, start, colon + 1, after
+        after: Py_ssize_t = next_field(data, start, end)
+        name = name_among(data, skip_bom(data, start, after), after, names)
+        if name is not None:
+            yield name, start, find_colon(data, start, after) + 1, after
         start = after
 
 
@@ -82,28 +75,36 @@ def first_values(
     return values
 
 
+def unfolded_lines(
+    message: bytes, end: Py_ssize_t, is_ignored: Callable[[bytes], bool]
+) -> Iterator[tuple[bytes, bytes]]:
+    """Each field's lower-case name, and the field as one line: `name:value`."""
+    check_range(message, 0, end)
+    data = cython.cast(p_const_uchar, message)
+    most: Py_ssize_t = budgets.FIELD_READ
+    buffer = bytearray(LONGEST_NAME + 1 + min(end, most))
+    out = cython.cast(p_uchar, buffer)
+    start: Py_ssize_t = 0
+    while start < end:
+        after: Py_ssize_t = next_field(data, start, end)
+        colon: Py_ssize_t = find_colon(data, start, after)
+        if colon >= 0:
+            name_size: Py_ssize_t = copy_name(out, data + skip_bom(data, start, colon))
+            name = out[:name_size]
+            if not is_ignored(name):
+                size: Py_ssize_t = unfold(out + name_size + 1, most, data, colon + 1, after)
+                yield name, out[: name_size + 1 + size]
+        start = after
+
+
+@cython.ccall
 def unfolded(message: bytes, start: Py_ssize_t, end: Py_ssize_t) -> bytes:
     """That range, stripped, with one space for each run of white space."""
     check_range(message, start, end)
-    data = cython.cast(p_const_uchar, message)
     most: Py_ssize_t = budgets.FIELD_READ
-    room: Py_ssize_t = min(end - start, most)
-    buffer = bytearray(room)
+    buffer = bytearray(min(end - start, most))
     out = cython.cast(p_uchar, buffer)
-    size: Py_ssize_t = 0
-    in_word: cython.bint = False
-    while start < end and size < room:
-        byte: uchar = data[start]
-        start += 1
-        if byte > ord(" ") or byte not in b" \t\r\n":
-            out[size] = byte
-            size += 1
-            in_word = True
-        elif in_word:
-            out[size] = ord(" ")
-            size += 1
-            in_word = False
-    return out[: size if in_word or size == 0 else size - 1]
+    return out[: unfold(out, most, cython.cast(p_const_uchar, message), start, end)]
 
 
 def is_plain(value: bytes) -> bool:
@@ -132,10 +133,41 @@ def next_line(data: p_const_uchar, at: Py_ssize_t, end: Py_ssize_t) -> Py_ssize_
 
 @cython.cfunc
 @cython.exceptval(check=False)
-def is_empty(data: p_const_uchar, at: Py_ssize_t, end: Py_ssize_t) -> cython.bint:
-    while at < end and data[at] == ord("\r"):
+def next_field(data: p_const_uchar, at: Py_ssize_t, end: Py_ssize_t) -> Py_ssize_t:
+    at = next_line(data, at, end)
+    while at < end and data[at] in b" \t\r":
+        at = next_line(data, at, end)
+    return at
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def unfold(
+    out: p_uchar, room: Py_ssize_t, data: p_const_uchar, at: Py_ssize_t, end: Py_ssize_t
+) -> Py_ssize_t:
+    size: Py_ssize_t = 0
+    in_word: cython.bint = False
+    while at < end and size < room:
+        byte: uchar = data[at]
+        # No branch here: the processor cannot guess where words end. ISO-2022 needs its escapes.
+        shows: cython.bint = (byte > ord(" ")) | (byte == 0x1B)
+        out[size] = byte if shows else ord(" ")
+        size += shows | in_word
+        in_word = shows
         at += 1
-    return at == end or data[at] == ord("\n")
+    return size if in_word or size == 0 else size - 1
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def copy_name(out: p_uchar, name: p_const_uchar) -> Py_ssize_t:
+    """Write a name that a colon follows in lower case, then a colon, and return the name's size."""
+    size: Py_ssize_t = 0
+    while size < LONGEST_NAME and name[size] not in b": \t\r":
+        out[size] = lower(name[size])
+        size += 1
+    out[size] = ord(":")
+    return size
 
 
 @cython.cfunc
@@ -180,20 +212,16 @@ def lower(byte: uchar) -> uchar:
 
 @cython.cfunc
 def name_among(
-    data: p_const_uchar, start: Py_ssize_t, colon: Py_ssize_t, names: tuple[bytes, ...]
+    data: p_const_uchar, start: Py_ssize_t, end: Py_ssize_t, names: tuple[bytes, ...]
 ) -> bytes | None:
-    while data[colon - 1] <= ord(" "):
-        colon -= 1
-    size: Py_ssize_t = colon - start
-    if not names:
-        return data[start : start + min(size, LONGEST_NAME)].lower()
     name: bytes
     for name in names:
-        if len(name) == size:
+        size: Py_ssize_t = len(name)
+        if size < end - start and data[start + size] in b": \t\r":
             wanted = cython.cast(p_const_uchar, name)
             at: Py_ssize_t = 0
             while at < size and lower(data[start + at]) == wanted[at]:
                 at += 1
-            if at == size:
+            if at == size and find_colon(data, start, end) >= 0:
                 return name
     return None

@@ -1,86 +1,116 @@
+# cython: language_level=3, binding=False
 """The header zone: the fields that describe a message, within a budget."""
 
-from collections import deque
-from functools import lru_cache
+import cython
+from cython import Py_ssize_t
 
 from spamd.message import budgets
 from spamd.message.characters import tidy
 from spamd.message.excerpts import excerpt, from_both_ends, shared
 from spamd.message.field_roles import KEY_FIELDS, SIGNATURES, is_ignored
-from spamd.message.header import Field, fields, is_plain, split_header, unfolded
+from spamd.message.header import is_plain, unfolded_lines
 from spamd.message.received import excerpt_with_address, is_local_hop
 from spamd.message.values import decoded_value
 
+RECEIVED = b"received:"
 SIGNER_TAGS = (b"a=", b"c=", b"d=", b"s=")
 
-_is_ignored = lru_cache(maxsize=4096)(is_ignored)
 
-
-def header_zone(message: bytes, codec: str) -> bytes:
+def header_zone(message: bytes, header_end: int, codec: str) -> bytes:
     """`codec` is for raw bytes that are not UTF-8."""
-    key_fields, other_fields = _chosen_fields(message)
-    lines = {field[1]: _line(message, field, codec) for field in key_fields}
-    room = budgets.HEADER_ZONE - sum(map(len, lines.values())) - len(lines)
-    if room < 0:
-        lines = _squeezed(lines)
-    for field in from_both_ends(other_fields):
-        if room > len(field[0]):
-            line = _line(message, field, codec)
-            if len(line) < room:
-                lines[field[1]] = line
-                room -= len(line) + 1
-    return b"\n".join([lines[start] for start in sorted(lines)])
+    field_budget: Py_ssize_t = budgets.FIELD
+    lines = [
+        line if len(line) <= field_budget and is_plain(line) else shortened(line, codec)
+        for line in chosen_lines(message, header_end)
+    ]
+    zone = b"\n".join(lines)
+    return zone if len(zone) < budgets.HEADER_ZONE else b"\n".join(fitted(lines))
 
 
 def readable(value: bytes, codec: str) -> bytes:
     """An unfolded value as one line of UTF-8."""
-    if is_plain(value):
-        return value
-    decoded = decoded_value(excerpt(value, budgets.VALUE_DECODED, b" "), codec)
-    return tidy(decoded).replace(b"\n", b" ")
+    return value if is_plain(value) else tidy(decoded_value(value, codec)).replace(b"\n", b" ")
 
 
-def _chosen_fields(message: bytes) -> tuple[list[Field], list[Field]]:
-    key_fields: list[Field] = []
-    first: list[Field] = []
-    last: deque[Field] = deque(maxlen=budgets.FIELDS_READ)
-    wanted = KEY_FIELDS.copy()
-    arrived = False
-    for field in fields(message, 0, split_header(message)[0]):
-        name = field[0]
-        if not arrived and name == b"received":
-            if is_local_hop(unfolded(message, field[2], field[3])):
+@cython.cfunc
+def chosen_lines(message: bytes, header_end: int) -> list[bytes]:
+    """The key fields wherever they lie, and of the others the first and the last."""
+    lines: list[bytes] = []
+    enough: Py_ssize_t = budgets.FIELDS_READ
+    longest: Py_ssize_t = budgets.VALUE_DECODED
+    last: list[bytes] = []
+    wanted: dict[bytes, int] = KEY_FIELDS.copy()
+    arrived: cython.bint = False
+    name: bytes
+    line: bytes
+    for name, line in unfolded_lines(message, header_end, is_ignored):
+        if name == b"received" and not arrived:
+            if is_local_hop(line[len(RECEIVED) :]):
                 continue
             arrived = True
+        if name in SIGNATURES:
+            line = name + b":" + signer(line[len(name) + 1 :])
+        if len(line) > longest:
+            line = name + b":" + excerpt(line[len(name) + 1 :], longest, b" ")
         if wanted.get(name):
             wanted[name] -= 1
-            key_fields.append(field)
-        elif not _is_ignored(name):
-            (first if len(first) < budgets.FIELDS_READ else last).append(field)
-    return key_fields, [*first, *last]
-
-
-def _line(message: bytes, field: Field, codec: str) -> bytes:
-    name, _, start, end = field
-    value = readable(unfolded(message, start, end), codec)
-    if name in SIGNATURES:
-        tags = [tag.strip() for tag in value.split(b";", 20)]
-        value = b" ".join([tag for tag in tags if tag.startswith(SIGNER_TAGS)])
-    if len(value) > budgets.FIELD:
-        if name == b"received":
-            value = excerpt_with_address(value, budgets.FIELD)
+            lines.append(line)
+        elif len(lines) < enough:
+            lines.append(line)
         else:
-            value = excerpt(value, budgets.FIELD, b" ")
-    return name + b":" + value
+            last.append(line)
+            del last[:-enough]
+    return lines + last
 
 
-def _squeezed(lines: dict[int, bytes]) -> dict[int, bytes]:
+@cython.cfunc
+def signer(signature: bytes) -> bytes:
+    """The tags that say who signed and how."""
+    tags = [tag.strip() for tag in signature.split(b";", 20)]
+    return b" ".join([tag for tag in tags if tag[:2] in SIGNER_TAGS])
+
+
+@cython.cfunc
+def shortened(line: bytes, codec: str) -> bytes:
+    name, _, value = line.partition(b":")
+    value = readable(value, codec)
+    if name == b"received" and len(value) > budgets.FIELD:
+        return RECEIVED + excerpt_with_address(value, budgets.FIELD)
+    return name + b":" + excerpt(value, budgets.FIELD, b" ")
+
+
+@cython.cfunc
+def fitted(lines: list[bytes]) -> list[bytes]:
+    """The key fields, and as many others from both ends as there is room for, in their order."""
+    wanted: dict[bytes, int] = KEY_FIELDS.copy()
+    keys: list[bytes] = []
+    others: list[int] = []
+    room: Py_ssize_t = budgets.HEADER_ZONE
+    for index, line in enumerate(lines):
+        name = line[: line.index(b":")]
+        if wanted.get(name):
+            wanted[name] -= 1
+            keys.append(line)
+            room -= len(line) + 1
+        else:
+            others.append(index)
+    if room < 0:
+        return squeezed(keys)
+    for index in from_both_ends(others):
+        if len(lines[index]) < room:
+            room -= len(lines[index]) + 1
+        else:
+            lines[index] = b""
+    return [line for line in lines if line]
+
+
+@cython.cfunc
+def squeezed(lines: list[bytes]) -> list[bytes]:
     """Shorten the values of all but the first Received field until the lines fit."""
-    origin = [start for start, line in lines.items() if line.startswith(b"received:")][:1]
-    rest = {start: line.partition(b":") for start, line in lines.items() if start not in origin}
-    fixed = sum(len(lines[start]) + 1 for start in origin)
-    fixed += sum(len(name) + 1 for name, _, _ in rest.values())
-    values = shared([value for _, _, value in rest.values()], budgets.HEADER_ZONE - fixed, b" ")
-    return lines | {
-        start: rest[start][0] + b":" + value for start, value in zip(rest, values, strict=True)
-    }
+    names = [line[: line.index(b":") + 1] for line in lines]
+    if RECEIVED in names:
+        first = names.index(RECEIVED)
+        names[first] = lines[first]
+    values = [line[len(name) :] for name, line in zip(names, lines, strict=True)]
+    values = shared(values, budgets.HEADER_ZONE - sum(map(len, names)) - 1, b" ")
+    return [name + value for name, value in zip(names, values, strict=True)]

@@ -1,4 +1,4 @@
-# cython: language_level=3
+# cython: language_level=3, binding=False
 """Tells from a `style` attribute whether an element's text is shown."""
 
 import cython
@@ -29,16 +29,12 @@ def visibility(style: bytes, hidden: cython.int) -> int:
                 hidden |= INVISIBLE
             elif after(value, b"visible"):
                 hidden &= ~INVISIBLE
-        elif value := value_of(name, b"font-size"):
+        elif (value := value_of(name, b"font-size")) or (value := value_of(name, b"font")):
             hidden = with_font_size(value, hidden)
-        elif value := value_of(name, b"font"):
-            hidden = with_font_size(value, hidden)
-        elif value := value_of(name, b"max-height"):
-            flat |= number(value) == 0
-        elif value := value_of(name, b"height"):
+        elif (value := value_of(name, b"max-height")) or (value := value_of(name, b"height")):
             flat |= number(value) == 0
         elif value := value_of(name, b"overflow"):
-            clipped = bool(after(value, b"hidden"))
+            clipped = after(value, b"hidden") != cython.NULL
         found = cython.cast(p_const_uchar, memchr(data + at, ord(";"), end - at))
         at = found - data + 1 if found else end
     return hidden | GONE if flat and clipped else hidden
@@ -81,7 +77,7 @@ def number(text: p_const_uchar) -> cython.double:
 @cython.cfunc
 @cython.inline
 @cython.exceptval(check=False)
-def value_of(declaration: p_const_uchar, name: p_const_uchar) -> p_const_uchar:
+def value_of(declaration: p_const_uchar, name: bytes) -> p_const_uchar:
     """The value, if the declaration is of this property."""
     rest: p_const_uchar = after(declaration, name)
     if not rest:
@@ -93,13 +89,14 @@ def value_of(declaration: p_const_uchar, name: p_const_uchar) -> p_const_uchar:
 @cython.cfunc
 @cython.inline
 @cython.exceptval(check=False)
-def after(text: p_const_uchar, word: p_const_uchar) -> p_const_uchar:
+def after(text: p_const_uchar, word: bytes) -> p_const_uchar:
     """What follows, if the text starts with this lower-case word in any case."""
-    while word[0]:
-        if text[0] | 32 != word[0]:
+    letters = cython.cast(p_const_uchar, word)
+    while letters[0]:
+        if text[0] | 32 != letters[0]:
             return cython.NULL
         text += 1
-        word += 1
+        letters += 1
     return text
 
 

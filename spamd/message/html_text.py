@@ -1,4 +1,4 @@
-# cython: language_level=3
+# cython: language_level=3, binding=False
 """Reads HTML in one pass for its visible text, its links and its tags. It builds no tree."""
 
 import cython
@@ -103,7 +103,9 @@ class Page:
         character: bytes = character_reference(self.data[self.at : after])
         size: Py_ssize_t = len(character)
         if size <= after - self.at:
-            copy_as_one_line(self.text + self.text_size, character, size)
+            copy_as_one_line(
+                self.text + self.text_size, cython.cast(p_const_uchar, character), size
+            )
             self.text_size += size
         self.at = after
 
@@ -155,7 +157,7 @@ class Page:
             while data[at] > ord(" ") and data[at] not in b"=/>":
                 at += 1
             key: ulonglong = key_of(data + name, at - name)
-            if key == key_of(b"hidden", 6):
+            if key == HIDDEN:
                 hidden |= GONE
             at = self.skip_space(at)
             if data[at] != ord("="):
@@ -170,9 +172,9 @@ class Page:
                 while data[stop] > ord(" ") and data[stop] != ord(">"):
                     stop += 1
                 at = stop
-            if key == key_of(b"style", 5):
+            if key == STYLE:
                 hidden = visibility(data[start:stop], hidden)
-            elif is_link(key) and not self.hidden & GONE:
+            elif key in (HREF, SRC, ACTION) and not self.hidden & GONE:
                 self.links.append(data[start:stop])
         self.at = at
         return hidden
@@ -270,13 +272,6 @@ def is_letter(byte: uchar) -> cython.bint:
 
 @cython.cfunc
 @cython.exceptval(check=False)
-def is_link(key: ulonglong) -> cython.bint:
-    return key == key_of(b"href", 4) or key == key_of(b"src", 3) or key == key_of(b"action", 6)
-
-
-@cython.cfunc
-@cython.inline
-@cython.exceptval(check=False)
 def key_of(name: p_const_uchar, size: Py_ssize_t) -> ulonglong:
     """A number that stands for a name in any letter case."""
     key: ulonglong = 0
@@ -284,6 +279,11 @@ def key_of(name: p_const_uchar, size: Py_ssize_t) -> ulonglong:
     for at in range(size):
         key = key * 257 + (name[at] | 32)
     return key
+
+
+@cython.cfunc
+def key_named(name: bytes) -> ulonglong:
+    return key_of(cython.cast(p_const_uchar, name), len(name))
 
 
 @cython.cfunc
@@ -299,10 +299,14 @@ def slot_of(key: ulonglong) -> cython.int:
 @cython.cfunc
 def enter_elements() -> cython.void:
     for name, traits in ELEMENTS.items():
-        key: ulonglong = key_of(name, len(name))
-        slot: cython.int = slot_of(key)
-        cython.cast(p_ulonglong, cython.cast(p_uchar, KEYS))[slot] = key
+        slot: cython.int = slot_of(key_named(name))
+        cython.cast(p_ulonglong, cython.cast(p_uchar, KEYS))[slot] = key_named(name)
         TRAITS[slot] = traits
 
 
+HIDDEN = cython.declare(ulonglong, key_named(b"hidden"))
+STYLE = cython.declare(ulonglong, key_named(b"style"))
+HREF = cython.declare(ulonglong, key_named(b"href"))
+SRC = cython.declare(ulonglong, key_named(b"src"))
+ACTION = cython.declare(ulonglong, key_named(b"action"))
 enter_elements()

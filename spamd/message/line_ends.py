@@ -1,4 +1,4 @@
-# cython: language_level=3
+# cython: language_level=3, binding=False
 """Finds and mends bare CRs and LFs, at the same cost however many there are."""
 
 import cython

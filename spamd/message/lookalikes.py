@@ -11,30 +11,32 @@ LATIN = str.maketrans(
     "oaeijkvpuxABEZHIKMNOPTYX"
     "ounhagi",
 )
-NATIVE_LETTER = re.compile("[\u0370-\u058f]")
+LOOK_ALIKES = "".join(map(chr, LATIN))
+NATIVE_LETTER = re.compile(f"[\u0370-\u058f](?<![{LOOK_ALIKES}])")
 ASCII_LETTER = re.compile("[A-Za-z]")
+MIXED = re.compile(f"[A-Za-z](?:[{LOOK_ALIKES}]|(?<=[{LOOK_ALIKES}].))")
 WORD = re.compile(r"[^\W\d_]+")
 # What is left of these once accents have joined their letters only decorates, as in struck text.
-MARKS_ON_LATIN = re.compile("(?<=[ -\u024f])[\u0300-\u036f]+")
+MARKS_ON_LATIN = re.compile("[\u0300-\u036f](?<=[ -\u024f].)[\u0300-\u036f]*")
 
 
 def undisguised(data: bytes) -> bytes:
+    """Fold the whole text if it is Latin, or else each line that is, or else each word that is."""
     text = MARKS_ON_LATIN.sub("", unicodedata.normalize("NFC", data.decode()))
-    folded = text.translate(LATIN)
-    if not NATIVE_LETTER.search(folded):
-        return folded.encode() if ASCII_LETTER.search(text) else text.encode()
-    mostly_latin = len(ASCII_LETTER.findall(text)) > 4 * len(NATIVE_LETTER.findall(folded))
-    return "\n".join(_line(line, mostly_latin) for line in text.split("\n")).encode()
+    if _is_latin(text):
+        return text.translate(LATIN).encode()
+    return "\n".join(map(_line, text.split("\n"))).encode()
 
 
-def _line(line: str, mostly_latin: bool) -> str:
-    folded = line.translate(LATIN)
-    if mostly_latin and not NATIVE_LETTER.search(folded):
-        return folded
-    return WORD.sub(_word, line) if ASCII_LETTER.search(line) else line
+def _is_latin(text: str) -> bool:
+    return not NATIVE_LETTER.search(text) and bool(ASCII_LETTER.search(text))
 
 
-def _word(match: re.Match[str]) -> str:
-    word = match[0]
-    folded = word.translate(LATIN)
-    return folded if ASCII_LETTER.search(word) and not NATIVE_LETTER.search(folded) else word
+def _line(line: str) -> str:
+    if _is_latin(line):
+        return line.translate(LATIN)
+    return WORD.sub(_word, line) if MIXED.search(line) else line
+
+
+def _word(word: re.Match[str]) -> str:
+    return word[0].translate(LATIN) if _is_latin(word[0]) else word[0]

@@ -1,4 +1,4 @@
-# cython: language_level=3
+# cython: language_level=3, binding=False
 """Lists the parts of a message in one pass, with no recursion and no copy of any body."""
 
 import cython
@@ -7,14 +7,17 @@ from cython.cimports.libc.string import memchr
 
 from spamd.message import budgets
 from spamd.message.charsets import codec_for
+from spamd.message.excerpts import excerpt
 from spamd.message.header import first_values, split_header
-from spamd.message.values import parameter, parameters
+from spamd.message.sources import source_of
+from spamd.message.values import parameters
 
 PART_FIELDS = (b"content-type", b"content-transfer-encoding", b"content-disposition", b"subject")
 ENCODINGS = (b"base64", b"quoted-printable")
 MESSAGES = (b"message/rfc822", b"message/global")
 LONGEST_DELIMITER = cython.declare(Py_ssize_t, 1000)  # RFC 2046 allows 74 bytes
-LONGEST_TYPE = 100
+LONGEST_TYPE = cython.declare(Py_ssize_t, 100)
+SIGNATURE_BYTES = cython.declare(Py_ssize_t, 16)  # of base64; they tell a file's format
 
 
 @cython.final
@@ -27,37 +30,73 @@ class Part:
     codec = cython.declare(str, visibility="readonly")
     name = cython.declare(bytes, visibility="readonly")  # may hold encoded words
     subject = cython.declare(bytes, visibility="readonly")  # likewise
-    start = cython.declare(Py_ssize_t, visibility="readonly")
-    end = cython.declare(Py_ssize_t, visibility="readonly")
     boundary: bytes
+    message: bytes
+    start: Py_ssize_t
+    end: Py_ssize_t
 
     def __init__(self, message: bytes, start: Py_ssize_t, default_kind: bytes) -> None:
+        self.message = message
         header_end, self.start = split_header(message, start)
         self.end = self.start
         values: dict[bytes, bytes] = first_values(message, start, header_end, PART_FIELDS)
         content_type = values.get(b"content-type", b"")
         kind = first_word(content_type)
-        self.kind = kind if b"/" in kind else default_kind
+        self.kind = kind if kind.find(b"/") > 0 else default_kind
         encoding = first_word(values.get(b"content-transfer-encoding", b""))
         self.encoding = encoding if encoding in ENCODINGS else b""
-        self.subject = values.get(b"subject", b"")[: budgets.VALUE_DECODED]
-        found = parameters(content_type)
-        self.codec = codec_for(parameter(found, b"charset"))
+        self.subject = decodable(values.get(b"subject", b""))
+        found: dict[bytes, bytes] = parameters(content_type)
+        self.codec = codec_for(found.get(b"charset", b""))
         is_multipart = kind.startswith(b"multipart/")
-        self.boundary = parameter(found, b"boundary").strip() if is_multipart else b""
-        name = parameter(parameters(values.get(b"content-disposition", b"")), b"filename")
-        self.name = (name or parameter(found, b"name"))[: budgets.VALUE_DECODED]
+        self.boundary = found.get(b"boundary", b"").strip() if is_multipart else b""
+        disposition: dict[bytes, bytes] = parameters(values.get(b"content-disposition", b""))
+        self.name = decodable(disposition.get(b"filename") or found.get(b"name", b""))
+
+    @property
+    def is_text(self) -> bool:
+        return self.kind.startswith(b"text/")
+
+    @property
+    def signature(self) -> bytes:
+        """How an attachment's base64 starts."""
+        if self.encoding != b"base64" or self.is_text or self.end - self.start < SIGNATURE_BYTES:
+            return b""
+        signature = self.message[self.start : self.start + SIGNATURE_BYTES]
+        return signature if signature.translate(None, b"+/").isalnum() else b""
+
+    def source(self) -> bytes:
+        """The body with its transfer encoding undone; of a huge one, both ends."""
+        return source_of(self.message, self.start, self.end, self.encoding, self.codec)
 
 
 @cython.cfunc
 def first_word(value: bytes) -> bytes:
-    word: bytes = value[:LONGEST_TYPE].partition(b";")[0].partition(b" ")[0]
-    return word.strip(b'"').lower()
+    data = cython.cast(p_const_uchar, value)  # Python ends it with a NUL, which stops the loop
+    start: Py_ssize_t = data[0] == ord('"')
+    at: Py_ssize_t = start
+    while at < LONGEST_TYPE and ord(" ") < data[at] < 127 and data[at] not in b'";(':
+        at += 1
+    return data[start:at].lower()
+
+
+@cython.cfunc
+def decodable(value: bytes) -> bytes:
+    return value and excerpt(value, budgets.VALUE_DECODED, b" ")
 
 
 def parts_of(message: bytes) -> list[Part]:
     """The message itself and every part within it, in order. A container's own body is empty."""
-    return Walk(message).run()
+    parts: list[Part] = []
+    room: Py_ssize_t = budgets.MESSAGES_DECODED
+    part: Part
+    outer_parts = Walk(message).run()
+    for part in outer_parts:
+        parts.append(part)
+        if part.encoding and part.kind in MESSAGES and room:
+            parts += Walk(part.source()).run()
+            room -= 1
+    return parts
 
 
 @cython.final
@@ -77,6 +116,7 @@ class Walk:
         self.open_parts = []
         self.depths = {}
 
+    @cython.cfunc
     def run(self) -> list[Part]:
         parts: list[Part] = []
         at: Py_ssize_t = 0

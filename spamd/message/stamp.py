@@ -48,16 +48,19 @@ def stamped(message: bytes, score: Score | None) -> list[bytes | memoryview]:
 
 
 def stamped_verdict(message: bytes) -> Verdict | None:
-    values = first_values(message, 0, split_header(message)[0], OWN_NAMES)
+    values = first_values(message, 0, split_header(message, 0)[0], OWN_NAMES)
     return VERDICTS.get(values.get(OWN_NAMES[1], b"").lower())
 
 
-def without_stray_own_fields(message: bytes) -> bytes:
-    """Drop the copies that `stamped` drops from what is read as the body, after a broken header."""
-    header_end, body_start = split_header(message)
+def split_as_stamped(message: bytes) -> tuple[bytes, int, int]:
+    """The message, where its header ends and where its body starts.
+
+    Below a broken header, it lacks the copies of our fields that `stamped` would drop there.
+    """
+    header_end, body_start = split_header(message, 0)
     if message[header_end:body_start] in (b"\n", b"\r\n") or STARTS_WITH_SPACE.match(message):
-        return message
-    return b"".join(_without_own_fields(message, header_end))
+        return message, header_end, body_start
+    return b"".join(_without_own_fields(message, header_end)), header_end, body_start
 
 
 def _without_own_fields(message: bytes, start: int) -> list[bytes | memoryview]:

@@ -1,3 +1,4 @@
+# cython: language_level=3, binding=False
 """Decodes the value of a field: encoded words (RFC 2047) and parameters (RFC 2045 and 2231)."""
 
 import re
@@ -20,7 +21,7 @@ PERCENT_ESCAPE = re.compile(rb"%([0-9a-fA-F]{2})")
 
 def decoded_value(value: bytes, codec: str = UNKNOWN) -> bytes:
     """The UTF-8 of an unfolded value. `codec` is for raw bytes that are not UTF-8."""
-    if b"\x1b$" in value:
+    if value.find(b"\x1b$") >= 0:
         codec = codec_for(b"iso-2022-jp")
     elif codec in WIDE or is_utf8(value):
         codec = UNKNOWN
@@ -32,7 +33,7 @@ def decoded_value(value: bytes, codec: str = UNKNOWN) -> bytes:
         if between.strip():
             runs.append((codec, [between]))
         charset, encoding, text = word.groups()
-        data = Base64().decode(text) if encoding in b"bB" else a2b_qp(text, header=True)
+        data = Base64().decode(text) if encoding in (b"b", b"B") else a2b_qp(text, header=True)
         word_codec = codec_for(charset.partition(b"*")[0])
         if runs and runs[-1][0] == word_codec and word_codec not in ("utf_16", "utf_7"):
             runs[-1][1].append(data)
@@ -46,31 +47,32 @@ def decoded_value(value: bytes, codec: str = UNKNOWN) -> bytes:
 def parameters(value: bytes) -> dict[bytes, bytes]:
     """The parameters of an unfolded value by lower-case name. Of two with one name, the first."""
     found: dict[bytes, bytes] = {}
+    if not value:
+        return found
     for name, quoted, bare in PARAMETER.findall(value):
-        if b"\\" in quoted:
-            quoted = QUOTED_PAIR.sub(rb"\1", quoted)
-        found.setdefault(name.lower(), quoted or bare)
+        text = QUOTED_PAIR.sub(rb"\1", quoted) if quoted.find(b"\\") >= 0 else quoted or bare
+        found.setdefault(name.lower(), text)
+    if value.find(b"*") >= 0:
+        for name in {name.partition(b"*")[0] for name in found}:
+            if sections := _sections(found, name):
+                found[name] = _joined(sections)
     return found
 
 
-def parameter(found: dict[bytes, bytes], name: bytes) -> bytes:
-    """One parameter, with its RFC 2231 sections joined and decoded."""
-    if name + b"*" in found:
-        sections = [(found[name + b"*"], True)]
-    elif name + b"*0" in found or name + b"*0*" in found:
-        sections = _sections(found, name)
-    else:
-        return found.get(name, b"")
+def _joined(sections: list[tuple[bytes, bool]]) -> bytes:
     charset = b""
     first, escaped = sections[0]
     if escaped and first.count(b"'") >= 2:
         charset, _language, first = first.split(b"'", 2)
         sections[0] = first, True
-    data = b"".join(_unescaped(text) if escaped else text for text, escaped in sections)
+    data = b"".join([_unescaped(text) if escaped else text for text, escaped in sections])
     return as_utf8(data, codec_for(charset))
 
 
 def _sections(found: dict[bytes, bytes], name: bytes) -> list[tuple[bytes, bool]]:
+    """The RFC 2231 sections of a parameter, each with whether it has percent escapes."""
+    if name + b"*" in found:
+        return [(found[name + b"*"], True)]
     sections: list[tuple[bytes, bool]] = []
     while True:
         key = b"%s*%d" % (name, len(sections))

@@ -1,0 +1,67 @@
+import re
+
+import pytest
+from hypothesis import given
+
+from spamd.message.digest import digest
+from spamd.message.stamp import repaired
+from spamd.message.zones import read_zones
+from tests.message.building import HEADER, any_mail, multipart, part, sent
+
+RECEIVED = b"Received: from a.example (a.example [192.0.2.1])\n\tby mx.example.org; Fri\n"
+LONG = "".join(f"line {number} of some length, ü\nFrom here\n" for number in range(40_000))
+DELIVERY = (
+    b"Return-Path: <bo@example.net>\nDelivered-To: ana@example.org\nX-Original-To: a@example.org\n"
+    b"Received: from mx.example.org ([10.0.0.2])\n\tby store with LMTP id 1\n"
+    b"Received: from localhost (localhost [127.0.0.1])\n\tby mx.example.org (Postfix) id 2\n"
+    b"Status: RO\nX-UID: 7\nContent-Length: 9\nX-Spam-Status: No\nX-Virus-Scanned: yes\n"
+)
+
+
+def view(message):
+    return digest(message), read_zones(message)
+
+
+def rebuilt_by_a_milter(message):
+    header, _, body = message.partition(b"\n\n")
+    return re.sub(rb"(?m)^([\w-]+): ", rb"\1:", header) + b"\n\n" + body
+
+
+@pytest.mark.parametrize(
+    "stored",
+    [
+        lambda message: message.replace(b"\n", b"\r\n"),
+        lambda message: message + b"\n\r\n \n",
+        lambda message: message.rstrip(),
+        lambda message: DELIVERY + sent(message),
+        lambda message: b"From bo@example.net Fri Jan  1 10:00:00 2027\n" + message,
+        lambda message: sent(b"\xef\xbb\xbf" + message),
+        lambda message: message.replace(b"\nFrom ", b"\n>From "),
+        rebuilt_by_a_milter,
+    ],
+)
+@pytest.mark.parametrize(
+    "entity",
+    [
+        part("Noon?\nFrom Bo\n"),
+        part(LONG, encoding="quoted-printable"),
+        multipart([part(LONG, "text/html", "base64"), part(bytes(99), "image/png", "base64")]),
+        multipart([part(f"part {number}") for number in range(25_000)]),
+    ],
+    ids=["short", "long", "html", "crowded"],
+)
+def test_l10_a_message_is_the_same_as_received_and_as_stored(entity, stored):
+    message = RECEIVED + HEADER + entity
+    assert view(stored(message)) == view(message)
+
+
+@given(any_mail)
+def test_l10_relaying_changes_neither_digest_nor_zones(message):
+    assert view(sent(repaired(message))) == view(message)
+
+
+def test_l4_the_body_and_each_identifying_field_count():
+    message = b"Message-ID: <1>\nFrom: 2\nDate: 3\nSubject: 4\n\n5\n" + b"a" * 200_000 + b"6\n"
+    others = [message.replace(b"%d" % number, b"x") for number in range(1, 7)]
+    assert len({digest(each) for each in [message, *others]}) == 7
+    assert len(digest(message)) == 16
