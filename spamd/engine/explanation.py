@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from math import exp, fsum, sqrt
 from typing import NamedTuple
 
@@ -177,8 +178,9 @@ def _owners(views: Views, zone: int, words: list[_Tally]) -> list[_Tally]:
     edges = array("I", views.words(zone)[1])
     starts, nobody = edges[::2], _Tally()
     owners: list[_Tally] = []
-    for end in array("I", views.characters(zone).ends):
-        begin = len(owners)
+    positions = array("I", views.characters(zone).positions)
+    begins = [at for at, position in enumerate(positions) if position == 0]
+    for begin, end in pairwise([*begins, len(positions)]):
         first = bisect_right(starts, begin - 1)
         has_word = first < len(starts) and starts[first] < end
         owners += [

@@ -52,7 +52,7 @@ def summed_site(summary: Summary, ledger: Ledger, fits: Fits) -> Site:
         _count(site, record, views, readings, 1)
         for member, reading, known in zip(site.members, readings, coefficients, strict=True):
             if isinstance(member, Weights) and record.id in known:
-                member.reweigh(reading, 0, known[record.id] * (1 if record.spam else -1))
+                member.shift(reading, record.spam, known[record.id])
     return site
 
 
@@ -69,7 +69,10 @@ class Fitting:
         self._new_samples: list[tuple[int, int, bytes]] = []
         self._trainers = {
             number: HingeTrainer(
-                member, self._fits.latest_supports(number, POOL), partial(self._reading, number)
+                member,
+                site.summary.lessons,
+                self._fits.latest_supports(number, POOL),
+                partial(self._reading, number),
             )
             for number, member in enumerate(site.members)
             if isinstance(member, Weights)
@@ -96,14 +99,13 @@ class Fitting:
         readings = site.read(views)
         if record.counted and record.source in FAIR_SOURCES and all(site.summary.lessons):
             self._sample(record, site.scores(readings))
+        for number, trainer in self._trainers.items():
+            support = Support(
+                record.id, record.spam, record.influence, progress.turn, readings[number]
+            )
+            trainer.learn(support, int.from_bytes(record.digest[-4:]))
         _count(site, record, views, readings, 1)
         site.summary.lessons[record.spam] += record.counted
-        for number, trainer in self._trainers.items():
-            score = site.members[number].log_ratio(readings[number], ())
-            if (score if record.spam else -score) < 1:
-                support = Support(record.id, record.spam, record.influence, progress.turn)
-                support.reading = readings[number]
-                trainer.learn(support, int.from_bytes(record.digest[-4:]))
 
     def untrain(self, record: LessonRecord, *, expiring: bool) -> None:
         """Call it while the ledger still holds the lesson, after `flush`."""

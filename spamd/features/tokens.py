@@ -21,21 +21,18 @@ def characters_of(zone: bytes, tag: cython.uint) -> Sequences:
 
     Symbol `n` stands for byte `n` of the zone.
     """
-    length: cython.uint = len(zone) + 1 if zone else 0  # the NUL that ends all bytes is a blank
+    length: cython.size_t = len(zone) + 1 if zone else 0  # the NUL that ends all bytes is a blank
     text = cython.cast(cython.p_const_uchar, PyBytes_AS_STRING(zone))
-    symbols, ends = _room(length), _room(length)
-    symbol, end = _numbers(symbols), _numbers(ends)
-    count: cython.uint = 0
-    at: cython.uint
+    result = Sequences(_room(length), _room(length), _room(length))
+    symbols, positions, tags = _numbers(result[0]), _numbers(result[1]), _numbers(result[2])
+    position: cython.uint = 0
+    at: cython.size_t
     for at in range(length):
-        symbol[at] = _lower(max(text[at], 32))
-        end[count] = at + 1
-        count += text[at] <= 32
-    tags = _room(count)
-    each_tag = _numbers(tags)
-    for at in range(count):
-        each_tag[at] = tag
-    return Sequences(symbols, ends[: 4 * count], tags)
+        symbols[at], tags[at] = _lower(max(text[at], 32)), tag
+    for at in range(length):
+        positions[at] = position
+        position = (position + 1) & -(text[at] > 32)
+    return result
 
 
 def words_of(zone: bytes, tag: cython.uint, of_fields: cython.bint) -> tuple[Sequences, bytes]:
@@ -46,35 +43,34 @@ def words_of(zone: bytes, tag: cython.uint, of_fields: cython.bint) -> tuple[Seq
     """
     length: cython.uint = len(zone)
     text = cython.cast(cython.p_const_uchar, PyBytes_AS_STRING(zone))
-    symbols, spans = _room(length + 1), _room(2 * length + 2)
-    ends, tags = _room(length), _room(length)
-    symbol, span = _numbers(symbols), _numbers(spans)
+    rooms = _room(length + 1), _room(length), _room(length), _room(2 * length)
+    symbols, positions = _numbers(rooms[0]), _numbers(rooms[1])
+    tags, spans = _numbers(rooms[2]), _numbers(rooms[3])
+    line_tag: cython.uint = tag
+    position: cython.uint = 0
     words: cython.uint = 0
-    lines: cython.uint = 0
     at: cython.uint = 0
     while at < length:
-        line_tag: cython.uint = tag
         start: cython.uint = at
-        if of_fields and text[at] != ord("\n"):
+        if text[at] == ord("\n"):
+            position = 0
+        elif of_fields and position == 0:
+            line_tag = tag
             while at < length and text[at] != ord(":") and text[at] != ord("\n"):
                 line_tag = (line_tag ^ text[at]) * _FNV_PRIME
                 at += 1
-            symbol[words], span[2 * words], span[2 * words + 1] = line_tag, start, at
+            symbols[words] = line_tag
+        else:
+            at = _scan_word(text, start, length, symbols + words)
+        if at == start:
+            at += _width(text, at, length)
+        else:
+            positions[words], tags[words] = position, line_tag
+            spans[2 * words], spans[2 * words + 1] = start, at
+            position += 1
             words += 1
-            at += text[at] == ord(":")
-        while at < length and text[at] != ord("\n"):
-            start = at
-            at = _scan_word(text, start, length, symbol + words)
-            if at == start:
-                at += _width(text, at, length)
-            else:
-                span[2 * words], span[2 * words + 1] = start, at
-                words += 1
-        _numbers(ends)[lines], _numbers(tags)[lines] = words, line_tag
-        lines += 1
-        at += 1
-    sequences = Sequences(symbols[: 4 * words], ends[: 4 * lines], tags[: 4 * lines])
-    return sequences, spans[: 8 * words]
+    size: cython.Py_ssize_t = 4 * words
+    return Sequences(rooms[0][:size], rooms[1][:size], rooms[2][:size]), rooms[3][: 2 * size]
 
 
 @cython.cfunc

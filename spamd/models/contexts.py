@@ -3,6 +3,9 @@
 
 A model is a context function. Its table has a row for each context, and in that row a cell for
 each symbol. Rows and cells are named by 64-bit keys, so one table type serves all four models.
+
+A key is the sum of its parts, each times its own random odd number. Its top bits are then a
+universal hash, and each part is added in a pass with no branch.
 """
 
 from array import array
@@ -15,96 +18,78 @@ from cython.cimports.cpython.bytes import PyBytes_AS_STRING, PyBytes_FromStringA
 POSITION_CAP = 31
 """Positions from this one on share a row."""
 
+CONTEXTS = {  # whether a symbol depends on: its position, the symbols before it
+    "M1": (False, False),
+    "M2": (True, False),
+    "M3": (True, True),
+    "M4": (False, True),
+}
+
 
 class Sequences(NamedTuple):
-    """Sequences laid end to end. Each field is an array of unsigned 32-bit numbers."""
+    """Sequences laid end to end, as arrays with an unsigned 32-bit number for each symbol."""
 
     symbols: bytes
-    ends: bytes  # where each sequence ends in `symbols`
-    tags: bytes  # for each sequence; those with different tags share no row
+    positions: bytes  # in its own sequence, from 0
+    tags: bytes  # symbols with different tags share no row
 
 
 def pack(sequences: Iterable[Sequence[int]]) -> Sequences:
-    symbols, ends = array("I"), array("I")
+    symbols, positions = array("I"), array("I")
     for sequence in sequences:
         symbols.extend(sequence)
-        ends.append(len(symbols))
-    return Sequences(symbols.tobytes(), ends.tobytes(), bytes(4 * len(ends)))
-
-
-@cython.cfunc
-@cython.inline
-@cython.exceptval(check=False)
-def _join(key: cython.ulonglong, part: cython.ulonglong) -> cython.ulonglong:
-    odd: cython.ulonglong = 0x9E3779B97F4A7C15
-    key = (key + part + 1) * odd
-    return key ^ (key >> 29)
-
-
-@cython.cfunc
-@cython.inline
-@cython.exceptval(check=False)
-def _context(
-    kind: cython.int,
-    order: cython.uint,
-    cap: cython.uint,
-    key: cython.ulonglong,
-    sequence: cython.p_const_uint,
-    position: cython.uint,
-) -> cython.ulonglong:
-    """The row in which the symbol at `position` is looked up. M1 has only one."""
-    back: cython.uint
-    if kind == 2 or kind == 3:  # the position
-        key = _join(key, min(position, cap))
-    if kind == 3 or kind == 4:  # the symbols before; the first ones have fewer
-        for back in range(min(position, order)):
-            key = _join(key, sequence[position - 1 - back])
-    return key
+        positions.extend(range(len(sequence)))
+    return Sequences(symbols.tobytes(), positions.tobytes(), bytes(4 * len(symbols)))
 
 
 @cython.final
 @cython.cclass
 class Contexts:
-    """One of the four models. `salt` keeps it apart from other models in the same table."""
+    """One of the four models."""
 
-    _kind: cython.int
-    _order: cython.uint
-    _salt: cython.ulonglong
+    _by_position: cython.bint
+    _history: cython.uint  # how many symbols back it looks
 
-    def __init__(self, kind: str, order: int = 1, salt: int = 0) -> None:
-        self._kind = ("M1", "M2", "M3", "M4").index(kind) + 1
-        self._order = order
-        self._salt = _join(salt, self._kind)
-
-    def cells(self, sequences: Sequences) -> bytes:
-        """The key of each symbol's cell, as an array of unsigned 64-bit numbers."""
-        return self._keys(sequences, True)
+    def __init__(self, kind: str, order: int = 1) -> None:
+        self._by_position, looks_back = CONTEXTS[kind]
+        self._history = order * looks_back
 
     def rows(self, sequences: Sequences) -> bytes:
-        """The key of each symbol's row. It does not depend on that symbol."""
-        return self._keys(sequences, False)
+        """The key of each symbol's row, as an array of unsigned 64-bit numbers."""
+        return self._keys(sequences, 1)
+
+    def cells(self, sequences: Sequences) -> bytes:
+        """The key of each symbol's cell: its row, and the symbol itself."""
+        return self._keys(sequences, 0)
 
     @cython.cfunc
-    def _keys(self, sequences: Sequences, of_cells: cython.bint) -> bytes:
+    def _keys(self, sequences: Sequences, nearest: cython.uint) -> bytes:
         symbols = cython.cast(cython.p_const_uint, PyBytes_AS_STRING(sequences.symbols))
-        ends = cython.cast(cython.p_const_uint, PyBytes_AS_STRING(sequences.ends))
+        positions = cython.cast(cython.p_const_uint, PyBytes_AS_STRING(sequences.positions))
         tags = cython.cast(cython.p_const_uint, PyBytes_AS_STRING(sequences.tags))
-        length: cython.uint = len(sequences.symbols) // 4
-        count: cython.uint = min(len(sequences.ends), len(sequences.tags)) // 4
+        length: cython.size_t = min(map(len, sequences)) // 4
         result: bytes = PyBytes_FromStringAndSize(cython.NULL, 8 * length)
         keys = cython.cast(cython.p_ulonglong, PyBytes_AS_STRING(result))
-        kind: cython.int = self._kind
-        order: cython.uint = self._order
-        cap: cython.uint = POSITION_CAP
-        start: cython.uint = 0
-        number: cython.uint
-        at: cython.uint
-        for number in range(count):
-            end: cython.uint = min(ends[number], length)
-            tag: cython.ulonglong = _join(self._salt, tags[number])
-            for at in range(start, end):
-                row: cython.ulonglong = _context(kind, order, cap, tag, symbols + start, at - start)
-                # The shift keeps a cell apart from the row that follows its symbol.
-                keys[at] = _join(row >> 1, symbols[at]) if of_cells else row
-            start = end
+        cap: cython.uint = POSITION_CAP if self._by_position else 0
+        for_tag: cython.ulonglong = _multiplier(1)
+        for_position: cython.ulonglong = _multiplier(2)
+        at: cython.size_t
+        back: cython.uint
+        for at in range(length):
+            keys[at] = (tags[at] + 1) * for_tag + min(positions[at], cap) * for_position
+        for back in range(nearest, self._history + 1):
+            for_symbol: cython.ulonglong = _multiplier(3 + back)
+            for at in range(back, length):
+                # The first symbols of a sequence have fewer before them.
+                keys[at] += (symbols[at - back] + 1) * (positions[at] >= back) * for_symbol
         return result
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def _multiplier(number: cython.ulonglong) -> cython.ulonglong:
+    golden: cython.ulonglong = 0x9E3779B97F4A7C15
+    for _ in range(3):
+        number *= golden
+        number ^= number >> 29
+    return number | 1

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from spamd.models.members import Weights
+from spamd.models.members import Lessons, Weights
 
 POOL = 1000  # the latest lessons that fell inside the margin
-REVISITS = 20  # of those, for each new one
-MAX_COEFFICIENT = 4
-SMALLEST_STEP = Weights.UNIT // 100
+REVISITS = 12  # of those, for each new one
+MOST_MARGINS = 4  # that one lesson may move its own score by
+LEAST_MARGINS = 0.01  # a smaller step is not worth taking
 _STRIDE = 1_000_003  # a prime, so that it visits each place in a pool of any size
 
 
@@ -20,25 +20,34 @@ class Support:
     spam: bool
     influence: float  # scales the limit on its coefficient
     turn: int  # when it was trained
-    coefficient: int = 0  # in `Weights.UNIT`s
+    reading: bytes | None = None
+    coefficient: int = 0
     # What its revisits did to the others, as pairs of id and change, so that it can be undone.
     side_effects: list[int] = field(default_factory=list)
-    reading: bytes | None = None
 
 
 class HingeTrainer:
     def __init__(
-        self, weights: Weights, pool: Iterable[Support], read: Callable[[int], bytes]
+        self,
+        weights: Weights,
+        lessons: Lessons,
+        pool: Iterable[Support],
+        read: Callable[[int], bytes],
     ) -> None:
-        """`pool` is oldest first. `read` gives the reading of an earlier lesson, by its id."""
+        """`lessons` is kept up to date by the caller, and `pool` is oldest first.
+
+        `read` gives the reading of an earlier lesson, by its id.
+        """
         self.pool = list(pool)
         self.changed: dict[int, Support] = {}
         self._weights = weights
+        self._lessons = lessons
         self._read = read
 
     def learn(self, lesson: Support, seed: int) -> None:
-        """Take a step on a lesson that is inside the margin, and settle its neighbours."""
-        self._step(lesson)
+        """If the lesson is inside the margin, take a step on it and settle its neighbours."""
+        if not self._step(lesson):
+            return
         pool = self.pool
         for visit in range(min(REVISITS, len(pool))):
             other = pool[(seed + visit * _STRIDE) % len(pool)]
@@ -51,18 +60,17 @@ class HingeTrainer:
             pool.pop(0).reading = None
 
     def shift(self, lesson: Support, change: int) -> None:
-        sign = 1 if lesson.spam else -1
-        old, lesson.coefficient = lesson.coefficient, lesson.coefficient + change
-        self._weights.reweigh(self._reading(lesson), sign * old, sign * lesson.coefficient)
+        lesson.coefficient += change
+        self._weights.shift(self._reading(lesson), lesson.spam, change)
         self.changed[lesson.id] = lesson
 
     def _step(self, lesson: Support) -> int:
         """Move the lesson to the edge of the margin, as far as its coefficient may go."""
-        score = self._weights.log_ratio(self._reading(lesson))
-        wanted = lesson.coefficient + (1 - (score if lesson.spam else -score)) * Weights.UNIT
-        limit = MAX_COEFFICIENT * Weights.UNIT * lesson.influence
+        score, margin = self._weights.weigh(self._reading(lesson), self._lessons)
+        wanted = lesson.coefficient + (1 - (score if lesson.spam else -score)) * margin
+        limit = MOST_MARGINS * margin * lesson.influence
         change = int(0 if wanted < 0 else limit if wanted > limit else wanted) - lesson.coefficient
-        if -SMALLEST_STEP < change < SMALLEST_STEP:
+        if abs(change) < LEAST_MARGINS * margin:
             return 0
         self.shift(lesson, change)
         return change

@@ -8,9 +8,9 @@ from array import array
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
-from math import log, sqrt
+from math import log
 
-from spamd.models import counts
+from spamd.models import counts, emphasis
 from spamd.models.contexts import Contexts, Sequences
 from spamd.models.slots import HashedSlots
 from spamd.models.table import Table
@@ -124,33 +124,35 @@ class Frequencies(Member):
 
 
 class Weights(Member):
-    """A weight for each cell: a sum of lessons, each times its coefficient.
+    """A weight for each cell: the sum of the coefficients of the lessons that hold it.
 
-    A reading is a vector of length one, so its score is 1 or -1 at the edges of the margin.
+    Its log ratio is 1 or -1 at the edges of the margin, whatever the length of the message.
     """
 
     bits = 18
-    table_count = 1
+    table_count = 3  # ham and spam counts, for the emphasis, then the weights
     UNIT = 2**20  # the table's whole number for a weight of 1
 
-    def log_ratio(self, reading: bytes, lessons: Lessons = ()) -> float:
-        return self.tables[0].total(reading) * self._scale(reading) / self.UNIT
+    def log_ratio(self, reading: bytes, lessons: Lessons) -> float:
+        return self.weigh(reading, lessons)[0]
+
+    def weigh(self, reading: bytes, lessons: Lessons) -> tuple[float, float]:
+        """The log ratio, and how large a coefficient would move it by one."""
+        total, length = emphasis.weigh(self.tables[2].at(reading), self._emphases(reading, lessons))
+        return total / length / self.UNIT, self.UNIT / length
 
     def norm(self, reading: bytes) -> float:
         return 1
 
-    def count(self, reading: bytes, spam: bool, amount: int) -> None:
-        """Weights are not counted: they move with `reweigh`."""
+    def shift(self, reading: bytes, spam: bool, change: int) -> None:
+        """Add to a lesson's coefficient."""
+        self.tables[2].add(reading, change if spam else -change)
 
-    def reweigh(self, reading: bytes, old: int, new: int) -> None:
-        """Change a lesson's coefficient, which is in `UNIT`s and negative for ham."""
-        scale = self._scale(reading)
-        self.tables[0].add(reading, round(new * scale) - round(old * scale))
+    def _emphases(self, reading: bytes, lessons: Lessons) -> bytes:
+        return emphasis.emphases(self.tables[0].at(reading), self.tables[1].at(reading), *lessons)
 
     def _terms(self, reading: bytes, lessons: Lessons) -> bytes:
-        scale = self._scale(reading) / self.UNIT
-        return array("d", [w * scale for w in array("i", self.tables[0].at(reading))]).tobytes()
-
-    @staticmethod
-    def _scale(reading: bytes) -> float:
-        return 2 / sqrt(len(reading) or 4)  # 1 / sqrt(slots), at four bytes a slot
+        scale = self.weigh(reading, lessons)[1] / self.UNIT**2
+        weights = array("i", self.tables[2].at(reading))
+        pairs = zip(weights, array("f", self._emphases(reading, lessons)), strict=True)
+        return array("d", [weight * stress * scale for weight, stress in pairs]).tobytes()

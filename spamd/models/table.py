@@ -49,14 +49,6 @@ class Table:
         for at in range(len(slots) // 4):
             values[where[at] & mask] += amount
 
-    def total(self, slots: bytes) -> int:
-        where = cython.cast(cython.p_const_uint, PyBytes_AS_STRING(slots))
-        result: cython.longlong = 0
-        at: cython.Py_ssize_t
-        for at in range(len(slots) // 4):
-            result += self._values[where[at] & self._mask]
-        return result
-
     def at(self, slots: bytes) -> bytes:
         """The value in each slot, as an array of signed 32-bit numbers."""
         where = cython.cast(cython.p_const_uint, PyBytes_AS_STRING(slots))

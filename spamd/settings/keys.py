@@ -134,7 +134,6 @@ class ModelSpec:
 DEFAULT_MODELS = (
     ModelSpec("M4", "char", "header", order=3, fit="errors"),
     ModelSpec("M4", "char", "text", order=2, fit="errors"),
-    ModelSpec("M1", "word", "header", fit="errors"),
     ModelSpec("M1", "word", "body", fit="errors"),
 )
 MAX_MODELS = 32

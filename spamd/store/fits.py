@@ -58,7 +58,13 @@ class Fits:
     def _supports(self, tail: str, parameters: Sequence[object]) -> list[Support]:
         return [
             Support(
-                number, label == Label.SPAM, influence, turn, value, array("q", effects).tolist()
+                number,
+                label == Label.SPAM,
+                influence,
+                turn,
+                None,
+                value,
+                array("q", effects).tolist(),
             )
             for number, label, influence, turn, value, effects in self._database.execute(
                 f"{_SUPPORTS} {tail}", parameters
