@@ -12,6 +12,8 @@ from spamd.message.html_text import read_html
 from spamd.message.links import first_and_last, links_in
 from spamd.message.mime import Part
 
+DISGUISED = 3  # times its plain size, with look-alikes or a mark on each letter
+
 Content = tuple[bytes, list[bytes], bytes]
 """The text, the links and the tags of one part."""
 
@@ -27,16 +29,12 @@ def contents_of(parts: list[Part], codec: str) -> list[Content]:
         if subject or source:
             text, links, tags = content_of(as_utf8(source, part.codec), part.kind)
             if subject:
-                text = (subject_line(subject, codec) + b"\n" + text).strip()
+                text = (readable(subject, codec) + b"\n" + text).strip()
             contents[index] = text, links, tags
         room -= len(subject) + len(source)
         if room <= 0:
             break
     return [contents[index] for index in sorted(contents)]
-
-
-def subject_line(subject: bytes, codec: str) -> bytes:
-    return plain_excerpt(readable(subject, codec), budgets.FIELD, b" ")
 
 
 @cython.cfunc
@@ -48,14 +46,13 @@ def content_of(source: bytes, kind: bytes) -> Content:
         tags = tidy(excerpt(tags, budgets.MARKUP_ZONE))
     text = tidy(source)
     links += links_in(text)
-    return plain_excerpt(text, budgets.TEXT_ZONE, b"\n"), links and first_and_last(links), tags
+    return excerpt(text, DISGUISED * budgets.TEXT_ZONE), links and first_and_last(links), tags
 
 
-@cython.cfunc
 def plain_excerpt(text: bytes, budget: int, gap: bytes) -> bytes:
     """An excerpt of tidy text, with look-alike letters folded."""
     if not may_be_disguised(text):
         return excerpt(text, budget, gap)
     from spamd.message.lookalikes import undisguised  # most mail never needs it
 
-    return excerpt(tidy(undisguised(excerpt(text, 3 * budget, gap))), budget, gap)
+    return excerpt(tidy(undisguised(excerpt(text, DISGUISED * budget, gap))), budget, gap)

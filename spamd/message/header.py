@@ -68,10 +68,15 @@ def first_values(
     message: bytes, start: Py_ssize_t, end: Py_ssize_t, names: tuple[bytes, ...]
 ) -> dict[bytes, bytes]:
     """The unfolded value of the first field of each of these names."""
+    check_range(message, start, end)
+    data = cython.cast(p_const_uchar, message)
     values: dict[bytes, bytes] = {}
-    for name, _, value_start, value_end in fields(message, start, end, names):
-        if name not in values:
-            values[name] = unfolded(message, value_start, value_end)
+    while start < end and len(values) < len(names):
+        after: Py_ssize_t = next_field(data, start, end)
+        name = name_among(data, skip_bom(data, start, after), after, names)
+        if name is not None and name not in values:
+            values[name] = unfolded(message, find_colon(data, start, after) + 1, after)
+        start = after
     return values
 
 
@@ -211,6 +216,7 @@ def lower(byte: uchar) -> uchar:
 
 
 @cython.cfunc
+@cython.inline
 def name_among(
     data: p_const_uchar, start: Py_ssize_t, end: Py_ssize_t, names: tuple[bytes, ...]
 ) -> bytes | None:

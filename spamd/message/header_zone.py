@@ -8,7 +8,7 @@ from spamd.message import budgets
 from spamd.message.characters import tidy
 from spamd.message.excerpts import excerpt, from_both_ends, shared
 from spamd.message.field_roles import KEY_FIELDS, SIGNATURES, is_ignored
-from spamd.message.header import is_plain, unfolded_lines
+from spamd.message.header import first_values, is_plain, unfolded_lines
 from spamd.message.received import excerpt_with_address, is_local_hop
 from spamd.message.values import decoded_value
 
@@ -40,6 +40,7 @@ def chosen_lines(message: bytes, header_end: int) -> list[bytes]:
     longest: Py_ssize_t = budgets.VALUE_DECODED
     last: list[bytes] = []
     wanted: dict[bytes, int] = KEY_FIELDS.copy()
+    left: Py_ssize_t = budgets.FIELDS_SCANNED
     arrived: cython.bint = False
     name: bytes
     line: bytes
@@ -60,7 +61,17 @@ def chosen_lines(message: bytes, header_end: int) -> list[bytes]:
         else:
             last.append(line)
             del last[:-enough]
+        left -= 1
+        if left == 0:
+            return lines + missing_key_lines(message, header_end, wanted)
     return lines + last
+
+
+@cython.cfunc
+def missing_key_lines(message: bytes, header_end: int, wanted: dict[bytes, int]) -> list[bytes]:
+    missing = tuple([name for name in wanted if wanted[name] == KEY_FIELDS[name]])
+    values = first_values(message, 0, header_end, missing)
+    return [name + b":" + excerpt(values[name], budgets.VALUE_DECODED, b" ") for name in values]
 
 
 @cython.cfunc

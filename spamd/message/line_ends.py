@@ -58,9 +58,13 @@ def is_lone_dot(data: p_const_uchar, at: Py_ssize_t, end: Py_ssize_t) -> cython.
 
 @cython.cfunc
 def starts_name(message: bytes, at: Py_ssize_t, names: tuple[bytes, ...]) -> cython.bint:
-    first: uchar = cython.cast(p_const_uchar, message)[at] | 32
+    data = cython.cast(p_const_uchar, message) + at
     name: bytes
-    for name in names:  # noqa: SIM110 (Cython allows no generator here)
-        if first == name[0] and message[at : at + len(name)].lower() == name:
+    for name in names:
+        letters = cython.cast(p_const_uchar, name)
+        size: Py_ssize_t = 0
+        while size < len(name) and data[size] > ord(" ") and data[size] | 32 == letters[size]:
+            size += 1
+        if size == len(name):
             return True
     return False

@@ -31,16 +31,22 @@ class Part:
     name = cython.declare(bytes, visibility="readonly")  # may hold encoded words
     subject = cython.declare(bytes, visibility="readonly")  # likewise
     boundary: bytes
+    parameter_bytes: Py_ssize_t
     message: bytes
     start: Py_ssize_t
     end: Py_ssize_t
 
-    def __init__(self, message: bytes, start: Py_ssize_t, default_kind: bytes) -> None:
+    def __init__(
+        self, message: bytes, start: Py_ssize_t, default_kind: bytes, room: Py_ssize_t
+    ) -> None:
+        """`room` is for the parameters of each field."""
         self.message = message
         header_end, self.start = split_header(message, start)
         self.end = self.start
         values: dict[bytes, bytes] = first_values(message, start, header_end, PART_FIELDS)
-        content_type = values.get(b"content-type", b"")
+        content_type: bytes = values.get(b"content-type", b"")[:room]
+        disposition: bytes = values.get(b"content-disposition", b"")[:room]
+        self.parameter_bytes = len(content_type) + len(disposition)
         kind = first_word(content_type)
         self.kind = kind if kind.find(b"/") > 0 else default_kind
         encoding = first_word(values.get(b"content-transfer-encoding", b""))
@@ -50,8 +56,8 @@ class Part:
         self.codec = codec_for(found.get(b"charset", b""))
         is_multipart = kind.startswith(b"multipart/")
         self.boundary = found.get(b"boundary", b"").strip() if is_multipart else b""
-        disposition: dict[bytes, bytes] = parameters(values.get(b"content-disposition", b""))
-        self.name = decodable(disposition.get(b"filename") or found.get(b"name", b""))
+        filename = parameters(disposition).get(b"filename") if disposition else None
+        self.name = decodable(filename or found.get(b"name", b""))
 
     @property
     def is_text(self) -> bool:
@@ -119,10 +125,12 @@ class Walk:
     @cython.cfunc
     def run(self) -> list[Part]:
         parts: list[Part] = []
+        room: Py_ssize_t = budgets.PARAMETERS_READ
         at: Py_ssize_t = 0
         default_kind = b"text/plain"
         while True:
-            part = Part(self.message, at, default_kind)
+            part = Part(self.message, at, default_kind, max(room, LONGEST_TYPE))
+            room -= part.parameter_bytes
             parts.append(part)
             at = part.start
             default_kind = b"text/plain"

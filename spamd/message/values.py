@@ -15,7 +15,6 @@ PARAMETER = re.compile(
     )""",
     re.VERBOSE,
 )
-QUOTED_PAIR = re.compile(rb'\\(["\\])')
 PERCENT_ESCAPE = re.compile(rb"%([0-9a-fA-F]{2})")
 
 
@@ -47,10 +46,8 @@ def decoded_value(value: bytes, codec: str = UNKNOWN) -> bytes:
 def parameters(value: bytes) -> dict[bytes, bytes]:
     """The parameters of an unfolded value by lower-case name. Of two with one name, the first."""
     found: dict[bytes, bytes] = {}
-    if not value:
-        return found
     for name, quoted, bare in PARAMETER.findall(value):
-        text = QUOTED_PAIR.sub(rb"\1", quoted) if quoted.find(b"\\") >= 0 else quoted or bare
+        text = quoted.replace(b'\\"', b'"').replace(b"\\\\", b"\\") if quoted else bare
         found.setdefault(name.lower(), text)
     if value.find(b"*") >= 0:
         for name in {name.partition(b"*")[0] for name in found}:

@@ -7,7 +7,7 @@ import cython
 
 from spamd.message import budgets
 from spamd.message.charsets import UNKNOWN
-from spamd.message.content import Content, contents_of, subject_line
+from spamd.message.content import Content, contents_of, plain_excerpt
 from spamd.message.excerpts import excerpt, shared
 from spamd.message.header_zone import header_zone, readable
 from spamd.message.mime import Part, parts_of
@@ -30,7 +30,7 @@ def read_zones(message: bytes) -> Zones:
     contents = contents_of(parts, codec)
     return Zones(
         header_zone(message, header_end, codec),
-        text_zone(subject_line(parts[0].subject, codec), contents),
+        text_zone(readable(parts[0].subject, codec), contents),
         markup_zone(structure(parts, codec), contents),
     )
 
@@ -45,7 +45,10 @@ def first_codec(parts: list[Part]) -> str:
 
 @cython.cfunc
 def text_zone(subject: bytes, contents: list[Content]) -> bytes:
-    texts = shared(kept([text for text, _, _ in contents]), budgets.TEXT_ZONE - len(subject))
+    subject = plain_excerpt(subject, budgets.FIELD, b" ")
+    room = budgets.TEXT_ZONE - len(subject)
+    texts = kept([text for text, _, _ in contents])
+    texts = shared([plain_excerpt(text, room - 1, b"\n") for text in texts], room)
     return b"\n".join([subject] + [text for text in texts if text])
 
 

@@ -47,8 +47,8 @@ def soup(pieces, most=40):
 
 
 HTML_PIECES = (
-    b"<|>|</|/>|<!--|-->|--!>|<!|<?|\"|'|=|&|&#|&#x|;|&amp;|&#0;|&nGt;|<a|<p>|</p>|<div|</div>| |\n|"
-    b"<br>|<style>|</style>|<script|href=|style=|hidden|display:none|font-size:0|word|http://|"
+    b"<|>|</|/>|<!--|-->|--!>|<!|<?|\"|'|=|&|&#|&#x|;|&amp;|&#0;|&nGt;|<a|<p>|</p>|<div|</div>|"
+    b" |\n|<br>|<style>|</style>|<script|href=|style=|hidden|display:none|font-size:0|word|http://|"
     b"\xc3\xa9|\xe2\x80\x8b|\xd0\xb0|\xcc\x81|\xf0\x9d\x90\x9a"
 ).split(b"|")
 MAIL_PIECES = [

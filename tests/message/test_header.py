@@ -88,8 +88,9 @@ def test_the_first_hop_keeps_its_address_when_every_field_is_too_long():
 
 
 @pytest.mark.parametrize("name", [b"X-Junk-%d", b"Comments: %d", b"X-Spam-%d"])
-def test_t9_junk_fields_hide_no_key_field(name):
-    junk = b"".join(name % number + b": padding padding\n" for number in range(5000))
+@pytest.mark.parametrize("count", [5000, 50_000])
+def test_t9_junk_fields_hide_no_key_field(name, count):
+    junk = b"".join(name % number + b": padding padding\n" for number in range(count))
     own = HEADER + b"Received: " + OUTSIDE + b"\nList-Id: <a>\nContent-Type: text/plain\n"
     for fields in (junk + own, own + junk, junk + own + junk):
         assert set(header_of(own)) <= set(header_of(fields))

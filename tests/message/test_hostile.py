@@ -58,6 +58,11 @@ def test_t10_many_parts_hide_neither_the_first_nor_the_last(count):
     assert PITCH in text_of(multipart([*filler, part(PITCH)]))
 
 
+def test_t9_endless_parameters_do_not_hide_a_later_part():
+    filler = [part("", "text/plain" + "; a=b" * 20_000)] * 20
+    assert text_of(multipart([*filler, part(PITCH, "text/html", "base64")])) == PITCH
+
+
 def test_t9_short_parts_on_both_sides_do_not_hide_a_longer_one():
     filler = [part(f"filler {number}") for number in range(500)]
     assert PITCH in text_of(multipart([*filler, part(PITCH), *filler]))
