@@ -55,7 +55,7 @@ class Judge(ABC):
             log_odds += personal_log_odds(table, views)
         probability, thresholds = logistic(log_odds), self._settings.thresholds
         verdict = Verdict.UNSURE
-        if site.is_ready and probability >= thresholds.spam:
+        if site.is_ready and logistic(log_odds - site.doubt) >= thresholds.spam:
             verdict = Verdict.SPAM
         elif site.is_ready and probability <= thresholds.ham:
             verdict = Verdict.HAM

@@ -3,7 +3,6 @@
 import json
 import os
 from collections.abc import Sequence
-from dataclasses import astuple
 from typing import NamedTuple
 
 from spamd.features import views
@@ -29,8 +28,9 @@ class Recipe(NamedTuple):
         return len(self.models) == 1 and self.models[0].fit == "counts"
 
     def fit_experts(self, samples: bytes, last: Sequence[Expert] = ()) -> list[Expert]:
-        on_errors = [spec.fit == "errors" for spec in self.models]
-        return fit_experts(self.combine, on_errors, samples, last)
+        # Characters tell more than words, and counts add little to weights trained on errors.
+        trust = [(spec.fit == "errors") * (1 + (spec.unit == "char")) for spec in self.models]
+        return fit_experts(self.combine, trust, samples, last)
 
 
 class Summary(NamedTuple):
@@ -51,7 +51,10 @@ class Summary(NamedTuple):
         return self._replace(generation=generation + 1, stamp=os.urandom(8).hex())
 
     def to_json(self) -> str:
-        recipe = self.recipe._replace(models=()), [astuple(spec) for spec in self.recipe.models]
+        recipe = (
+            self.recipe._replace(models=()),
+            [list(vars(spec).values()) for spec in self.recipe.models],
+        )
         return json.dumps([*recipe, *self[1:]])
 
     @classmethod

@@ -1,7 +1,7 @@
 """The site's model: the configured members over one block of tables, and how they combine."""
 
 from collections.abc import Sequence
-from math import sqrt
+from math import log
 
 from spamd.engine.recipe import Recipe, Summary
 from spamd.features.tokens import CHARACTER_ALPHABET
@@ -17,8 +17,8 @@ WORDS = Contexts("M1")
 
 # Lessons are no fair sample of the mail, so their mix moves the automatic prior only this far.
 PRIOR_RANGE = (0.2, 0.8)
-# With this many lessons of the scarcer class, scores have about seven tenths of their full size.
-HALF_SURE_LESSONS = 12
+# With more spam lessons than this for each of ham, ordinary ham starts to look like spam.
+FAIR_SPAM_PER_HAM = 4
 
 
 class Site:
@@ -44,6 +44,14 @@ class Site:
         return spam > 0 and (ham > 0 or self.summary.recipe.ham_model == "uniform")
 
     @property
+    def doubt(self) -> float:
+        """The log odds beyond the threshold that a spam verdict needs, while ham is scarce."""
+        ham, spam = self.summary.lessons
+        if spam <= FAIR_SPAM_PER_HAM * ham or self.summary.recipe.ham_model == "uniform":
+            return 0
+        return 1.5 * log(spam / (FAIR_SPAM_PER_HAM * max(ham, 1)))
+
+    @property
     def own_prior(self) -> float:
         """The log odds of spam among its lessons."""
         ham, spam = self.summary.lessons
@@ -63,9 +71,7 @@ class Site:
         """What turns each member's log ratio into its score."""
         if self.summary.recipe.is_textbook:
             return [1]
-        scarcer = min(self.summary.lessons) + 1
-        sureness = sqrt(scarcer / (scarcer + HALF_SURE_LESSONS))
-        return [sureness / m.norm(r) for m, r in zip(self.members, readings, strict=True)]
+        return [1 / m.norm(r) for m, r in zip(self.members, readings, strict=True)]
 
     def scores(self, readings: Sequence[bytes]) -> list[float]:
         lessons = self.summary.lessons

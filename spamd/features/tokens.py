@@ -19,7 +19,8 @@ _FNV_PRIME = cython.declare(cython.uint, 16777619)
 def characters_of(zone: bytes, tag: cython.uint) -> Sequences:
     """A sequence for each token between blanks, with a space to end it.
 
-    Symbol `n` stands for byte `n` of the zone.
+    Symbol `n` stands for byte `n` of the zone. Letters are in lower case and every digit is 0,
+    so that dates, prices and ids show their form.
     """
     length: cython.size_t = len(zone) + 1 if zone else 0  # the NUL that ends all bytes is a blank
     text = cython.cast(cython.p_const_uchar, PyBytes_AS_STRING(zone))
@@ -28,7 +29,8 @@ def characters_of(zone: bytes, tag: cython.uint) -> Sequences:
     position: cython.uint = 0
     at: cython.size_t
     for at in range(length):
-        symbols[at], tags[at] = _lower(max(text[at], 32)), tag
+        byte: cython.uint = _lower(max(text[at], 32))
+        symbols[at], tags[at] = ord("0") if ord("0") <= byte <= ord("9") else byte, tag
     for at in range(length):
         positions[at] = position
         position = (position + 1) & -(text[at] > 32)

@@ -13,7 +13,7 @@ from spamd.models.bayes import log_sum_exp, posterior
 # run from about -6.5 to 6.5; beside such weights, counts have to earn their place.
 SLOPE = 6.5
 SLOPE_SPREAD = 0.6
-BIAS_SPREAD = 0.15
+BIAS_SPREAD = 0.25
 LOOSE_SPREAD = 5.0
 
 
@@ -46,17 +46,20 @@ def sample_of(scores: Sequence[float], spam: bool) -> bytes:
 
 
 def fit_experts(
-    combine: str, on_errors: Sequence[bool], samples: bytes, last: Sequence[Expert]
+    combine: str, trust: Sequence[int], samples: bytes, last: Sequence[Expert]
 ) -> list[Expert]:
-    """`on_errors` says how each model is fitted. `last` speeds the search, if there is one."""
+    """`trust` is each model's share of the say before any sample, and 0 if it is fitted by counts.
+
+    `last` is the previous fit, if there was one. It only speeds the search.
+    """
     if combine == "stacked":
-        means, spreads = _beliefs(on_errors)
+        means, spreads = _beliefs(trust)
         start = [*last[0].weights, last[0].bias] if last else means
         *weights, bias = regression.fit(samples, means, spreads, start)[0]
         return [Expert(0, weights, bias)]
 
-    size = len(on_errors)
-    fits = [_fit_alone(samples, number, on_errors) for number in range(size)]
+    size = len(trust)
+    fits = [_fit_alone(samples, number, trust) for number in range(size)]
     # The order in the config is the prior: each model is half as likely as the one before.
     belief = posterior([-log(2) * n for n in range(size)], [fit[1] for fit in fits])
     shares = dict(enumerate(belief.log_posteriors))
@@ -68,18 +71,18 @@ def fit_experts(
     ]
 
 
-def _fit_alone(samples: bytes, number: int, on_errors: Sequence[bool]) -> tuple[list[float], float]:
-    rows, width = array("d", samples), len(on_errors) + 1
+def _fit_alone(samples: bytes, number: int, trust: Sequence[int]) -> tuple[list[float], float]:
+    rows, width = array("d", samples), len(trust) + 1
     pairs = array("d", bytes(16 * (len(rows) // width)))
     pairs[0::2], pairs[1::2] = rows[number::width], rows[width - 1 :: width]
-    means, spreads = _beliefs([on_errors[number]])
+    means, spreads = _beliefs([trust[number]])
     return regression.fit(pairs.tobytes(), means, spreads, means)
 
 
-def _beliefs(on_errors: Sequence[bool]) -> tuple[list[float], list[float]]:
+def _beliefs(trust: Sequence[int]) -> tuple[list[float], list[float]]:
     """The mean and spread of each weight's prior, and last the bias's."""
-    size, trained = len(on_errors), sum(on_errors)
+    size, trained = len(trust), sum(map(bool, trust))
     if not trained:
         return [SLOPE / size] * size + [0], [LOOSE_SPREAD] * (size + 1)
-    means = [SLOPE / trained * fitted for fitted in on_errors]
+    means = [SLOPE * share / sum(trust) for share in trust]
     return [*means, 0], [SLOPE_SPREAD / sqrt(trained)] * size + [BIAS_SPREAD]

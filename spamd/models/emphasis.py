@@ -14,13 +14,14 @@ from cython.cimports.libc.string import memcpy
 def emphases(
     in_ham: bytes, in_spam: bytes, ham_lessons: cython.float, spam_lessons: cython.float
 ) -> bytes:
-    """An array of 32-bit floats, each at least about 1."""
+    """An array of 32-bit floats, all positive."""
     count: cython.Py_ssize_t = min(len(in_ham), len(in_spam)) // 4
     hams = cython.cast(cython.p_const_int, PyBytes_AS_STRING(in_ham))
     spams = cython.cast(cython.p_const_int, PyBytes_AS_STRING(in_spam))
     result: bytes = PyBytes_FromStringAndSize(cython.NULL, 4 * count)
     emphasis = cython.cast(cython.p_float, PyBytes_AS_STRING(result))
     one: cython.float = 1  # a bare number would be a double, and halve the speed
+    commonest: cython.float = 5  # the emphasis of a cell that every lesson holds
     log_lessons: cython.float = _rough_log(ham_lessons + spam_lessons + 2)
     at: cython.Py_ssize_t
     for at in range(count):
@@ -34,7 +35,7 @@ def emphases(
         lean: cython.float = _rough_log(shrink + twice_seen * for_spam)
         lean -= _rough_log(shrink + twice_seen * for_ham)
         rarity: cython.float = log_lessons - _rough_log(ham + spam + one)
-        emphasis[at] = (one + fabsf(lean)) * (one + rarity)
+        emphasis[at] = (one + fabsf(lean)) * (commonest + rarity)
     return result
 
 

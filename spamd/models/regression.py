@@ -10,7 +10,7 @@ from cython.cimports.libc.math import exp, fabs, log1p
 from cython.cimports.libc.string import memset
 
 MAX_STEPS = 100
-CLOSE_ENOUGH = 1e-7
+CLOSE_ENOUGH = 1e-4
 
 
 def fit(

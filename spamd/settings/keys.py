@@ -132,7 +132,7 @@ class ModelSpec:
 
 
 DEFAULT_MODELS = (
-    ModelSpec("M4", "char", "header", order=3, fit="errors"),
+    ModelSpec("M4", "char", "header", order=5, fit="errors"),
     ModelSpec("M4", "char", "text", order=2, fit="errors"),
     ModelSpec("M1", "word", "body", fit="errors"),
 )
