@@ -12,6 +12,8 @@ from spamd.settings import Endpoint, Settings
 
 log = logging.getLogger(__name__)
 
+ProtocolFactory = Callable[[], asyncio.BaseProtocol]
+
 ONE_REQUEST = ("spamc", "http")  # connections too short to be worth placing
 YIELD_SECONDS = 0.001
 MAX_YIELDS = 50
@@ -22,7 +24,7 @@ class Door(NamedTuple):
     name: str
     endpoint: Endpoint
     listener: socket.socket
-    protocol: Callable[[], asyncio.BaseProtocol]
+    protocol: ProtocolFactory
 
 
 class Doorman(Gate):

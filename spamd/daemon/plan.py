@@ -4,14 +4,14 @@ All that can fail is done here, in the supervisor. So a bad config changes nothi
 that replaces a dead one does not depend on files that may have changed since.
 """
 
-import asyncio
 import socket
-from collections.abc import Callable
+from functools import partial
 from importlib import import_module
+from typing import cast
 
 from spamd.daemon.board import INTERFACES
 from spamd.daemon.desk import Desk
-from spamd.daemon.doors import Door, Doorman
+from spamd.daemon.doors import Door, Doorman, ProtocolFactory
 from spamd.daemon.shared import Shared
 from spamd.daemon.sockets import Sockets
 from spamd.engine.users import Directory
@@ -44,18 +44,16 @@ class Plan:
     def sockets(self) -> list[socket.socket]:
         return [self.control, *(door.listener for door in self.doors)]
 
-    def _factory(self, name: str) -> Callable[[], asyncio.BaseProtocol]:
+    def _factory(self, name: str) -> ProtocolFactory:
         settings = self.settings
         if name == "http":
             from spamd.daemon.monitor import Monitor
 
-            return lambda: Monitor(self.doorman, self.shared)
+            return partial(Monitor, self.doorman, self.shared)
         hostname = settings.hostname or socket.gethostname()
         context = Context(settings, self.desk, self.doorman, hostname)
         server = import_module(f"spamd.servers.{name}")
-        factory: Callable[[], asyncio.BaseProtocol]
-        factory = server.protocol_factory(context, getattr(settings, name))
-        return factory
+        return cast(ProtocolFactory, server.protocol_factory(context, getattr(settings, name)))
 
     def _mode(self, name: str) -> int:
         return OWNER_AND_GROUP if name == "spamc" and "unix" in self.settings.trusted else EVERYONE

@@ -29,7 +29,14 @@ class Receipt(NamedTuple):
     def from_json(cls, row: object) -> Self:
         """Raises `ValueError`."""
         match row:
-            case [str(user), str(digest), label, source, outcome, str() | None as identifier]:
+            case [
+                str(user),
+                str(digest),
+                str() | None as label,
+                str(source),
+                str(outcome),
+                str() | None as identifier,
+            ]:
                 kinds = None if label is None else Label(label), Source(source), Outcome(outcome)
                 return cls(user, bytes.fromhex(digest), *kinds, identifier)
         raise ValueError("not a receipt")

@@ -83,7 +83,7 @@ class Teacher:
         """The verdict given at delivery, if this lesson is its user's word against it."""
         user, digest, label, source, outcome, _ = receipt
         is_news = outcome in (Outcome.LEARNED, Outcome.RELABELLED)
-        if not (user and label and is_news and source is not Source.KEPT):
+        if not (user and label and is_news and source.explicit):
             return None
         delivery = self._waiting.find(user, digest) or trainer.deliveries.find(user, digest)
         verdict = delivery.score.verdict if delivery else None
