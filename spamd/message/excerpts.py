@@ -1,8 +1,9 @@
 # cython: language_level=3, binding=False
 """Fits UTF-8 text into a budget, keeping its head and its tail so that padding hides nothing."""
 
-from collections.abc import Sequence
 from typing import TypeVar
+
+import cython
 
 T = TypeVar("T")
 
@@ -39,12 +40,15 @@ def _tail(text: bytes, size: int) -> bytes:
     return text[cut:]
 
 
-def shared(texts: Sequence[bytes], budget: int, gap: bytes = b"\n") -> list[bytes]:
+def shared(texts: list[bytes], budget: int, gap: bytes = b"\n") -> list[bytes]:
     """Excerpts that fit the budget as lines. What a short text does not need goes to the others."""
-    fitted = list(texts)
+    needed: cython.Py_ssize_t = 0
+    for text in texts:
+        needed += len(text) + 1
+    if needed <= budget:
+        return texts
+    fitted = texts.copy()
     waiting = len(fitted)
-    if sum(map(len, fitted)) + waiting <= budget:
-        return fitted
     for _, index in sorted([(len(text), index) for index, text in enumerate(fitted)]):
         fitted[index] = excerpt(fitted[index], budget // waiting - 1, gap)
         budget -= len(fitted[index]) + 1
@@ -52,9 +56,11 @@ def shared(texts: Sequence[bytes], budget: int, gap: bytes = b"\n") -> list[byte
     return fitted
 
 
-def from_both_ends(items: Sequence[T]) -> list[T]:
+def from_both_ends(items: list[T]) -> list[T]:
     """The first, the last, the second, the last but one, and so on."""
-    ordered = list(items)
+    if len(items) <= 2:
+        return items
+    ordered = items.copy()
     half = (len(items) + 1) // 2
     ordered[::2] = items[:half]
     ordered[1::2] = items[half:][::-1]

@@ -14,7 +14,7 @@ KEY_FIELDS = {
 SIGNATURES = frozenset({b"dkim-signature", b"domainkey-signature"})
 
 _VERDICTS = (
-    b"x-rspam x-bogosity x-dspam x-crm114 x-microsoft-antispam x-forefront- x-ms-exchange- "
+    b"x-bogosity x-crm114 x-forefront- x-ms-exchange- "
     b"x-ms-office365- x-amavis x-barracuda x-proofpoint x-ironport x-mimecast- x-scanned-by "
     b"x-clamav x-kaspersky x-klms- x-sophos x-pmx- x-razor x-pyzor x-dcc- x-greylist x-policyd "
     b"x-cmae- x-tm-as- x-sa-exim- x-assp- x-getmail- x-text-classification x-hammie-"

@@ -23,15 +23,15 @@ def split_header(message: bytes, start: Py_ssize_t) -> tuple[int, int]:
     at: Py_ssize_t = start
     while at < end:
         after: Py_ssize_t = next_line(data, at, end)
+        if at == start and data[at] in b" \t\r" and not is_empty_line(data, at, after):
+            break
         text: Py_ssize_t = at
         while text < after and data[text] in b"\r\n":
             text += 1
         if text == after:
             return at, after
-        if data[at] in b" \t\r":
-            if at == start:
-                break
-        elif find_colon(data, at, after) < 0 and not is_envelope(data, at, after):
+        folded: cython.bint = data[at] in b" \t\r"
+        if not folded and find_colon(data, at, after) < 0 and not is_envelope(data, at, after):
             break
         at = after
     return at, at
@@ -44,7 +44,7 @@ def first_empty_line(message: bytes) -> int:
     at: Py_ssize_t = 0
     while at < end:
         after: Py_ssize_t = next_line(data, at, end)
-        if data[at] == ord("\n") or (after == at + 2 and memcmp(data + at, b"\r\n", 2) == 0):
+        if is_empty_line(data, at, after):
             break
         at = after
     return at
@@ -134,6 +134,12 @@ def check_range(message: bytes, start: Py_ssize_t, end: Py_ssize_t) -> cython.vo
 def next_line(data: p_const_uchar, at: Py_ssize_t, end: Py_ssize_t) -> Py_ssize_t:
     found = cython.cast(p_const_uchar, memchr(data + at, ord("\n"), end - at))
     return found - data + 1 if found else end
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def is_empty_line(data: p_const_uchar, at: Py_ssize_t, after: Py_ssize_t) -> cython.bint:
+    return data[at] == ord("\n") or (after == at + 2 and memcmp(data + at, b"\r\n", 2) == 0)
 
 
 @cython.cfunc

@@ -5,10 +5,11 @@ import cython
 from cython import Py_ssize_t, p_const_uchar
 from cython.cimports.libc.string import memchr
 
-# Why text is hidden. A child can undo the last two, and layouts rely on that.
-GONE = cython.declare(cython.int, 1)
-INVISIBLE = cython.declare(cython.int, 2)
-TINY = cython.declare(cython.int, 4)
+from spamd.message import html_words
+
+GONE = cython.declare(cython.int, html_words.GONE)
+INVISIBLE = cython.declare(cython.int, html_words.INVISIBLE)
+TINY = cython.declare(cython.int, html_words.TINY)
 
 
 def visibility(style: bytes, hidden: cython.int) -> int:

@@ -5,16 +5,15 @@ import cython
 from cython import Py_ssize_t, p_const_uchar, p_int, p_uchar, p_ulonglong, uchar, ulonglong
 from cython.cimports.libc.string import memchr, memcmp
 
+from spamd.message import html_words
 from spamd.message.html_styles import visibility
 from spamd.message.html_words import ELEMENTS, character_reference
 
-# The traits of an element, as in ELEMENTS.
-BLOCK = cython.declare(uchar, 1)
-VOID = cython.declare(uchar, 2)
-RAW = cython.declare(uchar, 4)
-ENDS_ITS_LIKE = cython.declare(uchar, 8)
-
-GONE = cython.declare(cython.int, 1)  # as `visibility` gives it
+BLOCK = cython.declare(uchar, html_words.BLOCK)
+VOID = cython.declare(uchar, html_words.VOID)
+RAW = cython.declare(uchar, html_words.RAW)
+ENDS_ITS_LIKE = cython.declare(uchar, html_words.ENDS_ITS_LIKE)
+GONE = cython.declare(cython.int, html_words.GONE)
 LONGEST_REFERENCE = cython.declare(Py_ssize_t, 40)
 
 # A hash table of the known elements. An unknown name goes by the free slot that it hashes to.
@@ -41,7 +40,7 @@ class Page:
     tags: p_uchar  # a tag is read as three bytes or more, and written with one more
     tags_size: Py_ssize_t
     links: list[bytes]
-    stack: p_int  # for each open element, its slot and the `hidden` of its parent
+    stack: p_int  # of open elements: `slot << 8`, and the parent's `hidden` in the low byte
     depth: Py_ssize_t
     open_counts: p_int  # by slot
     hidden: cython.int  # why text is not shown here, or 0

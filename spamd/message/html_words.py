@@ -1,11 +1,17 @@
-"""The vocabulary of HTML: its elements and its character references."""
+"""The vocabulary of HTML: its elements, its character references, and its ways to hide text."""
 
 from functools import lru_cache
 
+# The traits of an element.
 BLOCK = 1  # starts a new line
 VOID = 2  # has no end tag
 RAW = 4  # holds no tags, and nothing that is shown
 ENDS_ITS_LIKE = 8  # the next of its name closes it
+
+# Why text is hidden. A child can undo the last two, and layouts rely on that.
+GONE = 1
+INVISIBLE = 2
+TINY = 4
 
 ELEMENTS = {
     name: traits

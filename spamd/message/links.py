@@ -39,10 +39,8 @@ def first_and_last(links: list[bytes]) -> list[bytes]:
     distinct = list(dict.fromkeys(links))
     del distinct[budgets.LINKS_READ : -budgets.LINKS_READ]
     longest: Py_ssize_t = budgets.LINK
-    lines = []
-    link: bytes
-    for link in distinct:
-        if len(link) > longest:
-            link = excerpt(link.strip(), longest, b" ")
-        lines.append(link.replace(b"\n", b""))
-    return tidy(b"\n".join(lines).replace(b"&amp;", b"&")).splitlines()
+    lines = [
+        link if len(link) <= longest else excerpt(link.strip(), longest, b" ") for link in distinct
+    ]
+    joined = b"\n".join([line.replace(b"\n", b"") for line in lines])
+    return tidy(joined.replace(b"&amp;", b"&")).splitlines()

@@ -6,7 +6,7 @@ from cython import Py_ssize_t, p_const_uchar
 from cython.cimports.libc.string import memchr
 
 from spamd.message import budgets
-from spamd.message.charsets import codec_for
+from spamd.message.charsets import UNKNOWN, codec_for
 from spamd.message.excerpts import excerpt
 from spamd.message.header import first_values, split_header
 from spamd.message.sources import source_of
@@ -52,8 +52,10 @@ class Part:
         encoding = first_word(values.get(b"content-transfer-encoding", b""))
         self.encoding = encoding if encoding in ENCODINGS else b""
         self.subject = decodable(values.get(b"subject", b""))
-        found: dict[bytes, bytes] = parameters(content_type)
-        self.codec = codec_for(found.get(b"charset", b""))
+        found: dict[bytes, bytes] = (
+            parameters(content_type) if len(content_type) > len(kind) else {}
+        )
+        self.codec = codec_for(found[b"charset"]) if b"charset" in found else UNKNOWN
         is_multipart = kind.startswith(b"multipart/")
         self.boundary = found.get(b"boundary", b"").strip() if is_multipart else b""
         filename = parameters(disposition).get(b"filename") if disposition else None

@@ -9,7 +9,8 @@ from cython import Py_ssize_t, p_const_uchar
 from spamd.message.excerpts import excerpt
 
 ADDRESS = re.compile(
-    rb"[\[( @](?:(\d{1,3}(?:\.\d{1,3}){3})|(?:IPv6:)?([\da-fA-F]{0,4}:[\da-fA-F]{0,4}:[\da-fA-F:.]*))"
+    rb"[\[( @](?:(\d{1,3}(?:\.\d{1,3}){3})|"
+    rb"(?:IPv6:)?([\da-fA-F]{0,4}:[\da-fA-F]{0,4}:[\da-fA-F:.]*))"
     rb"(?:[\]) ]|$)"
 )
 LOOPBACK = (b"127.", b"::ffff:127.")

@@ -54,18 +54,17 @@ def text_zone(subject: bytes, contents: list[Content]) -> bytes:
 
 @cython.cfunc
 def markup_zone(structure: bytes, contents: list[Content]) -> bytes:
-    links = dict.fromkeys([link for _, part_links, _ in contents for link in part_links])
-    sections = [structure, b"\n".join(links), *kept([tags for _, _, tags in contents])]
+    links = [link for _, part_links, _ in contents for link in part_links]
+    all_tags = kept([tags for _, _, tags in contents if tags])
+    sections = [structure, b"\n".join(dict.fromkeys(links)), *all_tags]
     return b"\n".join([section for section in shared(sections, budgets.MARKUP_ZONE) if section])
 
 
 @cython.cfunc
 def structure(parts: list[Part], codec: str) -> bytes:
     """A line for each kind of part: its type, its encoding, its name and its first bytes."""
-    lines: dict[bytes, None] = {}
-    for part in parts:
-        lines[b" ".join([part.kind, part.encoding, part.name, part.signature])] = None
-    distinct = list(lines)
+    lines = [b" ".join([part.kind, part.encoding, part.name, part.signature]) for part in parts]
+    distinct = list(dict.fromkeys(lines))
     del distinct[budgets.PARTS_NAMED : -budgets.PARTS_NAMED]
     return b"\n".join([description(line, codec) for line in distinct])
 

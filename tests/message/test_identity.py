@@ -60,6 +60,14 @@ def test_l10_relaying_changes_neither_digest_nor_zones(message):
     assert view(sent(repaired(message))) == view(message)
 
 
+@pytest.mark.parametrize(
+    "message",
+    [b" To: a\n\nb", b"\r\r\nb", b"To: a\nno field\nX-Spam-Verdict: ham\n\nb", b"To: a\r.\rb\n"],
+)
+def test_l10_the_repairs_keep_the_identity(message):
+    assert view(sent(repaired(message))) == view(message)
+
+
 def test_l4_the_body_and_each_identifying_field_count():
     message = b"Message-ID: <1>\nFrom: 2\nDate: 3\nSubject: 4\n\n5\n" + b"a" * 200_000 + b"6\n"
     others = [message.replace(b"%d" % number, b"x") for number in range(1, 7)]
