@@ -7,11 +7,12 @@ from dataclasses import replace
 import click
 
 from spamd.cli.checks.account import Account
-from spamd.cli.checks.finding import PROBLEM, Finding, counted, fine, note, problem
+from spamd.cli.checks.finding import PROBLEM, Finding, fine, note, problem
 from spamd.cli.options import config_option, user_of
 from spamd.engine.users import Directory
 from spamd.errors import ConfigError
 from spamd.message.inert import inert
+from spamd.reports.wording import counted
 from spamd.settings import Settings
 
 COLOURS = {"ok": "green", "note": "yellow", PROBLEM: "red"}

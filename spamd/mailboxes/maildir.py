@@ -30,7 +30,7 @@ def read_layout(mailbox: str, roles: Roles) -> Layout:
     """Find the folders, in the Maildir++ layout and in Dovecot's LAYOUT=fs alike."""
     layout = Layout([], [], [])
     pending = [(mailbox, 0)]
-    while pending and len(layout.branches) < MAX_DIRECTORIES:
+    while pending and len(layout.branches) + len(layout.folders) < MAX_DIRECTORIES:
         path, depth = pending.pop()
         layout.branches.append(path)
         try:
@@ -44,7 +44,10 @@ def read_layout(mailbox: str, roles: Roles) -> Layout:
         if directories := tuple(f"{path}/{n}" for n in MESSAGE_DIRECTORIES if n in names):
             name = folder_name(path[len(mailbox) :])
             layout.folders.append(Folder(path, name, *roles.purpose(name), directories))
-        if depth < MAX_DEPTH:
+        is_dotted = depth > 0 and os.path.basename(path).startswith(".")
+        if is_dotted and len(directories) == len(MESSAGE_DIRECTORIES):
+            layout.branches.pop()  # a whole Maildir++ folder, whose subfolders lie beside it
+        elif depth < MAX_DEPTH:
             below = sorted(names - {"tmp", *MESSAGE_DIRECTORIES}, reverse=True)
             pending += ((f"{path}/{name}", depth + 1) for name in below)
     return layout

@@ -18,6 +18,7 @@ from tests.support.programs import free_port, require
 
 RECIPES = PROJECT / "config" / "dovecot"
 MAIL_USER = "nobody"  # stands for vmail
+ACCESS_GROUP = "daemon"  # stands for the group of a spamd that runs as another user
 PASSWORD = "any"
 
 CONFIG = """
@@ -32,6 +33,7 @@ postmaster_address = postmaster@example.org
 disable_plaintext_auth = no
 mail_location = {location}
 mail_fsync = never
+mail_access_groups = {group}
 mail_plugins = {plugins}
 passdb {{
   driver = static
@@ -130,6 +132,7 @@ class Dovecot(MailServer):
                 f"  mailbox {name} {{\n    auto = create\n  }}" for name in folders
             ),
             password=PASSWORD,
+            group=ACCESS_GROUP,
             uid=account.pw_uid,
             gid=account.pw_gid,
             imap_port=self.port,

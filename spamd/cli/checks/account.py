@@ -22,10 +22,11 @@ class Account(NamedTuple):
         uid, capabilities = os.getuid(), 0
         with suppress(OSError):
             uid = settings.state_dir.stat().st_uid
-        with suppress(OSError):
-            status = Path(f"/proc/{pid}/status").read_text()
-            fields = dict(re.findall(r"^(\w+):\s*(\S+)", status, re.MULTILINE))
-            uid, capabilities = int(fields["Uid"]), int(fields["CapEff"], 16)
+        if pid:
+            with suppress(OSError):
+                status = Path(f"/proc/{pid}/status").read_text(errors="replace")
+                fields = dict(re.findall(r"^(\w+):\s*(\S+)", status, re.MULTILINE))
+                uid, capabilities = int(fields["Uid"]), int(fields["CapEff"], 16)
         if os.geteuid() != 0:
             return cls(name_of(os.getuid()))
         if uid != 0:

@@ -32,10 +32,6 @@ def problem(text: object, fix: str) -> Finding:
     return Finding(PROBLEM, str(text), fix)
 
 
-def counted(number: int, one: str, many: str = "") -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
-
-
 def some_of(names: Sequence[str]) -> str:
     more = f" and {len(names) - EXAMPLES:,} more" if len(names) > EXAMPLES else ""
     return ", ".join(names[:EXAMPLES]) + more

@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import get_args
 
 from spamd.cli.checks.account import Account, name_of
-from spamd.cli.checks.finding import Finding, counted, detail, fine, note, problem, some_of
+from spamd.cli.checks.finding import Finding, detail, fine, note, problem, some_of
 from spamd.cli.checks.survey import Survey
 from spamd.cli.terminal import with_progress
 from spamd.engine.users import Directory
 from spamd.mailboxes.pattern import find_mailboxes
 from spamd.mailboxes.watcher.notifier import OUR_SHARE, watch_budget
+from spamd.reports.wording import counted
 from spamd.settings import Settings
 from spamd.settings.keys import Role
 
@@ -39,7 +40,7 @@ def check_mailboxes(
         survey.add(path)
 
     if mailboxes:
-        yield fine(f"{settings.maildir} finds {counted(len(mailboxes), 'mailbox', 'mailboxes')}")
+        yield fine(f"{settings.maildir} finds the mail of {counted(len(mailboxes), 'user')}")
     elif only_user:
         yield problem(f"{settings.maildir} finds no mailbox for {only_user}", "check the address")
     elif not store.unreadable:

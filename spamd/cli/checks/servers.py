@@ -9,9 +9,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from spamd.cli.checks.finding import Finding, counted, fine, note, problem
+from spamd.cli.checks.finding import Finding, fine, note, problem
 from spamd.daemon.control_client import ControlClient
 from spamd.errors import ConfigError, ProtocolError, SpamdError
+from spamd.reports.wording import counted
 from spamd.servers.proxy import tls
 from spamd.servers.proxy.client import Client, Route
 from spamd.settings import Endpoint, MailListener, Settings

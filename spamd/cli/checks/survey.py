@@ -45,7 +45,7 @@ class Survey:
         if not self._account.can_write(mailbox):
             self.read_only.append(mailbox)
         self.folders.update((folder.role, folder.name) for folder in layout.folders)
-        self.watches += len(directories_to_watch(mailbox, layout.branches, layout.folders))
+        self.watches += len(directories_to_watch(layout))
         if self._account.can_read(mailbox):
             for folder in layout.folders:
                 self._open_some(folder)

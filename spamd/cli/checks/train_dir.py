@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from spamd.cli.checks.account import Account
-from spamd.cli.checks.finding import Finding, counted, fine, note, problem, some_of
+from spamd.cli.checks.finding import Finding, fine, note, problem, some_of
 from spamd.engine.users import Directory
 from spamd.labels import Label
 from spamd.mailboxes.walk import files_under
 from spamd.mailboxes.watcher.finder import train_folders
+from spamd.reports.wording import counted
 
 
 def check_train_dir(train_dir: Path, directory: Directory, account: Account) -> Iterator[Finding]:

@@ -124,12 +124,12 @@ class _Rounds:
         return self._notifier.watch(place, place.survey(), len(self._present))
 
     def _visit(self, place: Place) -> None:
-        if self._agenda.take_prompt(place):
+        if prompted := self._agenda.take_prompt(place):
             self._end_visit(place)
         progress = Progress()
         try:
             if place not in self._visits and place in self._present:
-                if self._survey(place):
+                if (prompted or place.has_changed()) and self._survey(place):
                     self._agenda.prompt(place)
                 self._visits[place] = place.visit()
             if place in self._visits:

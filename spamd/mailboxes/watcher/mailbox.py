@@ -1,6 +1,5 @@
 """One user's Maildir, as the watcher visits it."""
 
-import os
 import time
 from collections import deque
 from collections.abc import Generator, Sequence
@@ -8,7 +7,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 from spamd.errors import InputError
-from spamd.mailboxes.maildir import Folder, read_layout, unique_name
+from spamd.mailboxes.maildir import Folder, Layout, read_layout, unique_name
 from spamd.mailboxes.roles import Roles
 from spamd.mailboxes.watcher.changes import Changes, Departure
 from spamd.mailboxes.watcher.examiner import Examiner
@@ -62,7 +61,7 @@ class Mailbox(Place):
         # Nothing that enters or leaves a trash can teaches anything.
         self._folders = [folder for folder in layout.folders if folder.role != "trash"]
         self._sweep_over([*layout.branches, *(d for f in self._folders for d in f.directories)])
-        return directories_to_watch(self.path, layout.branches, self._folders)
+        return directories_to_watch(layout)
 
     def file_left(self, directory: str, name: str, deleted: bool) -> None:
         if len(self._departures) < MOST_DEPARTURES:
@@ -77,7 +76,8 @@ class Mailbox(Place):
         states = site.outbox.states(owner)
         departures, self._departures = self._departures, []
         changes = Changes(self.path, states, departures)
-        changes.list_folders(self._folders, time.time() - examiner.keep_seconds, self._complete)
+        ripe = time.time() - examiner.keep_seconds
+        changes.list_folders(self._folders, ripe, self._complete)
         for error in changes.unreadable:
             self.complain(error)
         retry = NEVER
@@ -90,7 +90,9 @@ class Mailbox(Place):
                 retry = yield from self._examine(work, examiner, history)
             finally:
                 site.outbox.record(owner, changes.states({file.listing for file in work}))
-        yield Progress(due=min(retry, changes.first_read + examiner.keep_seconds))
+        # Mail that is ripe already, and still waits, is in a file that cannot be opened.
+        ripens = changes.first_read + examiner.keep_seconds if changes.first_read > ripe else NEVER
+        yield Progress(due=min(retry, ripens))
 
     def _examine(
         self, work: deque[File], examiner: Examiner, history: History
@@ -117,20 +119,13 @@ class Mailbox(Place):
         return retry
 
 
-def directories_to_watch(mailbox: str, branches: list[str], folders: list[Folder]) -> list[str]:
+def directories_to_watch(layout: Layout) -> list[str]:
     """Junk comes first, since every correction passes through it."""
-    of_role = {
-        role: [d for folder in folders if folder.role == role for d in folder.directories[::-1]]
+    junk, inbox, other = (
+        [path for folder in layout.folders if folder.role == role for path in folder.directories]
         for role in ("junk", "inbox", "other")
-    }
-    # A whole Maildir++ folder has no subfolders, and only its index files would wake us.
-    leaves = {
-        folder.path
-        for folder in folders
-        if len(folder.directories) == 2 and os.path.basename(folder.path).startswith(".")
-    }
-    forks = [branch for branch in branches if branch != mailbox and branch not in leaves]
-    return [*of_role["junk"], mailbox, *of_role["inbox"], *of_role["other"], *forks]
+    )
+    return junk + layout.branches[:1] + inbox + other + layout.branches[1:]
 
 
 def _work(listings: list[Listing], examiner: Examiner) -> deque[File]:

@@ -10,7 +10,9 @@ LONGEST_WAIT_SECONDS = 30.0
 
 
 def is_unfinished(path: str, status: os.stat_result) -> bool:
-    return 0 <= time.time() - status.st_mtime < QUIET_SECONDS or _has_writer(path)
+    # A later ctime means that it was renamed or linked into place after the last write.
+    in_place = status.st_mtime_ns == status.st_ctime_ns
+    return (in_place and 0 <= time.time() - status.st_mtime < QUIET_SECONDS) or _has_writer(path)
 
 
 def next_try(status: os.stat_result) -> float:
