@@ -1,0 +1,127 @@
+import asyncio
+import signal
+import time
+
+import pytest
+
+from spamd.daemon import board, scoring
+from spamd.daemon.board import Cause
+from spamd.daemon.deliveries import WaitingDeliveries
+from spamd.daemon.desk import Desk
+from spamd.daemon.shared import Shared
+from spamd.engine.scorer import Scorer
+from spamd.engine.users import Directory
+from spamd.errors import StoreError
+from spamd.message.digest import digest
+from spamd.settings import settings_from
+from tests.daemon.node import ANA
+from tests.support.mail import ham, message, spam
+from tests.support.programs import wait_until
+
+CY = "cy@example.org"
+LARGE = message("photos", "a line of filler\n" * (scoring.INLINE_BYTES // 10))
+
+# The desk needs SIGALRM, which pytest-timeout would otherwise use.
+pytestmark = pytest.mark.timeout(method="thread")
+
+
+@pytest.fixture
+def shared():
+    return Shared("plain")
+
+
+@pytest.fixture
+def make_desk(tmp_path, shared):
+    def make(**limits):
+        settings = settings_from({"state_dir": str(tmp_path), "limits": limits})
+        return Desk(settings, Directory(settings), shared)
+
+    handler = signal.getsignal(signal.SIGALRM)
+    yield make
+    signal.signal(signal.SIGALRM, handler)
+
+
+def raise_error(*_):
+    raise ValueError("private words")
+
+
+def find_damage(*_):
+    raise StoreError("the table is damaged")
+
+
+def dawdle(*_):
+    time.sleep(1)
+
+
+@pytest.mark.parametrize("mail", [ham(1), LARGE], ids=["inline", "in a thread"])
+@pytest.mark.parametrize(
+    ("fault", "cause", "reason"),
+    [
+        (raise_error, Cause.ERROR, "ValueError at test_desk.py"),
+        (find_damage, Cause.TABLES, "the table is damaged"),
+        (dawdle, Cause.TIMEOUT, "limits.score_seconds"),
+    ],
+)
+def test_t8_a_failed_score_is_none_and_the_log_and_metrics_say_why(
+    make_desk, shared, monkeypatch, mail, fault, cause, reason
+):
+    desk = make_desk(score_seconds=0.2 if fault is dawdle else 60)
+    monkeypatch.setattr(Scorer, "score", fault)
+    assert asyncio.run(desk.score(mail, [ANA], "smtp")) is None
+    line = shared.log.pipe.take().decode()
+    assert f"verdict=unscored cause={cause}" in line
+    assert reason in line
+    assert "private" not in line
+    assert shared.board.total(board.UNSCORED[cause]) == 1
+    assert not shared.deliveries.take()
+
+
+def test_the_loop_runs_while_a_large_message_is_scored(make_desk, monkeypatch):
+    async def scenario():
+        slow = asyncio.create_task(make_desk().score(LARGE, [ANA], "smtp"))
+        await asyncio.sleep(0.01)
+        assert not slow.done()
+        await slow
+
+    score = Scorer.score
+    monkeypatch.setattr(Scorer, "score", lambda *given: dawdle() or score(*given))
+    asyncio.run(scenario())
+
+
+def test_one_users_damaged_table_spoils_no_other_copy(make_desk, monkeypatch):
+    score = Scorer.score
+    monkeypatch.setattr(
+        Scorer, "score", lambda *given: find_damage() if CY in given else score(*given)
+    )
+    scores = asyncio.run(make_desk().score_each(ham(1), [ANA, CY, "Ana+x@example.org"], "lmtp"))
+    assert scores[0] == scores[2] is not None
+    assert scores[1] is None
+
+
+@pytest.mark.parametrize("method", [Desk.score, Desk.score_each])
+def test_each_user_among_the_recipients_gets_one_record(make_desk, shared, method):
+    recipients = [ANA, "Ana+shop@EXAMPLE.org", CY, '"../x"@example.org']
+    asyncio.run(method(make_desk(), ham(1), recipients, "smtp"))
+    waiting = WaitingDeliveries(shared.deliveries)
+    assert all(waiting.find(user, digest(ham(1))) for user in (ANA, CY))
+    assert len(waiting) == 2
+
+
+def test_u2_a_flood_of_recipients_never_blocks_a_worker(make_desk, shared):
+    desk = make_desk()
+    for number in range(20):
+        recipients = [f"r{number}.{each}@example.org" for each in range(1000)]
+        assert asyncio.run(desk.score(ham(number), recipients, "smtp"))
+    kept = shared.deliveries.take().count(b"\n")
+    assert shared.board.total(board.LOST_DELIVERIES) == 20_000 - kept > 0
+
+
+def test_t8_damaged_tables_mend_themselves(node):
+    node.train()
+    before = node.probability(spam(100))
+    node.stop()
+    for table in (node.state / "tables").rglob("*"):
+        if table.is_file():
+            table.write_bytes(b"damaged")
+    node.start()
+    wait_until(lambda: node.probability(spam(100)) == before, what="the same score")
