@@ -2,10 +2,16 @@
 # stores, which spamd cannot watch. learn-2.3.conf and learn-2.4.conf load this script.
 require ["copy", "environment", "imapsieve", "variables", "vnd.dovecot.imapsieve", "vnd.dovecot.pipe"];
 
-set "from" "";
 if environment :matches "imap.user" "*" { set "user" "${1}"; }
 if environment :matches "imap.mailbox" "*" { set "to" "${1}"; }
-if environment :matches "vnd.dovecot.mailbox-from" "*" { set "from" "${1}"; }
+
+set "from" "";
+if environment :is "imap.cause" "COPY" {
+    if environment :matches "vnd.dovecot.mailbox-from" "*" { set "from" "${1}"; }
+} elsif header :is "X-Spam-Verdict" "spam" {
+    # An APPEND does not say where the mail was, but our verdict says where it was delivered.
+    set "from" "Junk";
+}
 
 # Without a namespace prefix, and only the top level: a subfolder has its parent's role.
 if string :matches "${to}" ["INBOX/*", "INBOX.*"] { set "to" "${1}"; }
@@ -20,11 +26,6 @@ set "own" "|Sent|Sent Items|Sent Messages|Sent Mail|Drafts|";
 
 if anyof (string :contains ["${trash}", "${own}"] "|${to}|", string :contains "${own}" "|${from}|") {
     stop;
-}
-
-# An APPEND does not say where the mail was, but our verdict says where it was delivered.
-if allof (environment :is "imap.cause" "APPEND", header :is "X-Spam-Verdict" "spam") {
-    set "from" "Junk";
 }
 
 if string :contains "${junk}" "|${from}|" {

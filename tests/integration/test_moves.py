@@ -12,6 +12,7 @@ from tests.support import mail
 from tests.support.daemon import Daemon
 from tests.support.dovecot import ACCESS_GROUP, Dovecot, as_mail_user, unprivileged_spamd
 from tests.support.maildirs import Maildir
+from tests.support.next_hop import NextHop
 from tests.support.programs import free_port, spamd, wait_until, write_config
 
 ANA = "ana@example.org"
@@ -32,6 +33,12 @@ def teaches(daemon, lesson):
     assert lessons(daemon) == [*before, lesson]
 
 
+def teach_the_site(daemon):
+    for label, make in (("spam", mail.spam), ("ham", mail.ham)):
+        folder = mail.write_all(daemon.folder / label, map(make, range(20)))
+        daemon.run("learn", f"--{label}", folder)
+
+
 @pytest.fixture
 def daemon(tmp_path):
     port = free_port()
@@ -39,8 +46,7 @@ def daemon(tmp_path):
     daemon = Daemon(tmp_path, **places, smtp={"listen": f"127.0.0.1:{port}", "deliver": "maildir"})
     daemon.ana = Maildir(tmp_path / "mail/example.org/ana", ".Junk")
     daemon.port = port
-    for label, make in (("--spam", mail.spam), ("--ham", mail.ham)):
-        daemon.run("learn", label, mail.write_all(tmp_path / label[2:], map(make, range(20))))
+    teach_the_site(daemon)
     with daemon:
         yield daemon
 
@@ -60,6 +66,31 @@ def test_a_lesson_changes_the_users_score_and_survives_a_kill(daemon, way):
     daemon.kill()
     daemon.start()
     assert daemon.score(similar, ANA)["log_odds"] > before + 1
+
+
+def test_u1_u2_only_her_own_addresses_get_a_users_score(tmp_path):
+    (tmp_path / "virtual").write_text(f"sales@example.org {ANA}\n@ana.example {ANA}\n")
+    hers = ["Ana+shop@EXAMPLE.org", "sales@example.org", "whoever@ana.example"]
+    others = ["ana@example.net", '"../x"@example.org']
+    message = mail.about(CLUB, 1, "club.example", fields=f"Delivered-To: {ANA}\n")
+    port = free_port()
+    with NextHop() as hop:
+        smtp = {"listen": f"127.0.0.1:{port}", "relay": hop.address}
+        daemon = Daemon(tmp_path, aliases="virtual", smtp=smtp)
+        teach_the_site(daemon)
+        club = [mail.about(CLUB, number, "club.example") for number in range(2, 12)]
+        daemon.run("learn", "--ham", mail.write_all(tmp_path / "club", club))
+        daemon.run("learn", "--spam", "--user", ANA, "-", stdin=message)
+        tables = set((tmp_path / "state/tables").rglob("*"))
+        with daemon, smtplib.SMTP("127.0.0.1", port, "client.example.net") as client:
+            for address in (ANA, *hers, *others):
+                client.sendmail("bo@club.example", [address], message)
+            client.sendmail("bo@club.example", [f"x{n}@example.org" for n in range(1000)], message)
+    scores = [relayed.data.partition(b"\r\n")[0] for relayed in hop.messages]
+    assert scores == [scores[0]] * 4 + [scores[-1]] * 3
+    assert scores[0] != scores[-1]
+    assert [relayed.recipients for relayed in hop.messages[1:4]] == [[address] for address in hers]
+    assert set((tmp_path / "state/tables").rglob("*")) == tables
 
 
 def by_move(client, source, target):

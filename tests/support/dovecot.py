@@ -101,6 +101,7 @@ class Dovecot(MailServer):
     def __exit__(self, *_):
         self.process.terminate()  # its children leave the process group
         self.process.wait()
+        print(self.log)  # pytest shows it if the test has failed
         super().__exit__()
 
     @contextmanager

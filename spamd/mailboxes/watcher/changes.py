@@ -13,6 +13,7 @@ from spamd.store.folders import States
 
 # Files that are gone are remembered, since they may come back by way of Trash or a client.
 REMEMBERED_DEPARTURES = 2000
+MOST_DEPARTURES = 500_000  # during one bulk move
 
 
 class Departure(NamedTuple):
@@ -58,12 +59,11 @@ class Changes:
                 self.unreadable.append(error)
                 if record := known.get(folder):
                     self._records[row_key(folder.path)] = record._replace(first_read=NEVER)
-        if complete:
+        if complete and len(inodes) == len(folders):
             self._just_left += (e for record in before.values() for e in entries_of(record.table))
-        else:
-            self._records = {k: r._replace(first_read=NEVER) for k, r in before.items()} | (
-                self._records
-            )
+            return
+        for key, record in before.items():  # out of sight, which is not gone
+            self._records.setdefault(key, record._replace(first_read=NEVER))
 
     def history(self) -> History:
         tables = [record.table for record in self._records.values()]
@@ -77,10 +77,11 @@ class Changes:
         changed = {row_key(listing.folder.path) for listing in self.listings}
         states: dict[bytes, bytes | None] = {key: self._records[key].pack() for key in changed}
         states |= dict.fromkeys(self._stored.keys() - self._records.keys() - {self._gone_key})
-        arrivals = sum(len(listing.at_step(Step.ARRIVED)) for listing in unfinished)
+        # Arrivals that are still to be opened may be any of the files that have gone.
+        arrivals = any(listing.at_step(Step.ARRIVED) for listing in unfinished)
         if self._just_left or (len(self._gone) > REMEMBERED_DEPARTURES and not arrivals):
             gone = entries_of(self._gone) + self._just_left
-            table = table_of(gone if arrivals > 1 else gone[-REMEMBERED_DEPARTURES:])
+            table = table_of(gone[-(MOST_DEPARTURES if arrivals else REMEMBERED_DEPARTURES) :])
             states[self._gone_key] = Record("trash", 0, UNSURE, NEVER, table).pack()
         return {key: state for key, state in states.items() if state != self._stored.get(key)}
 

@@ -29,7 +29,7 @@ from spamd.mailboxes.watcher.rules import lesson_of
 from spamd.mailboxes.watcher.unfinished import next_try
 from spamd.settings import Settings
 
-MOST_DEPARTURES = 1000  # heard of between two visits; beyond that the listing alone tells
+MOST_EVENTS = 1000  # heard of between two visits; beyond that the listing alone tells
 
 
 @dataclass
@@ -64,7 +64,7 @@ class Mailbox(Place):
         return directories_to_watch(layout)
 
     def file_left(self, directory: str, name: str, deleted: bool) -> None:
-        if len(self._departures) < MOST_DEPARTURES:
+        if len(self._departures) < MOST_EVENTS:
             folder = directory.rpartition("/")[0]
             self._departures.append(Departure(folder, short_key(unique_name(name)), deleted))
 

@@ -64,7 +64,8 @@ class Place(ABC):
         return self._stamp == UNSURE or self._stamp != stamp_of(self._directories)
 
     def complain(self, problem: object) -> None:
-        if not self._complained:
+        """Log this place's first problem. What has just been moved away is none."""
+        if not (self._complained or isinstance(problem, FileNotFoundError)):
             self._complained = True
             if isinstance(problem, OSError):
                 problem = f"{problem.filename or self.path}: {problem.strerror}"

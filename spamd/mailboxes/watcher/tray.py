@@ -68,7 +68,7 @@ class Tray(Place):
 
     def survey(self) -> Sequence[str]:
         directories, self._files = [], []
-        for directory, below, names in os.walk(self.path, onerror=self._note_unreadable):
+        for directory, below, names in os.walk(self.path, onerror=self.complain):
             too_deep = directory[len(self.path) :].count("/") >= MAX_DEPTH
             below[:] = [] if too_deep else [name for name in below if name != "tmp"]
             directories.append(directory)
@@ -135,10 +135,6 @@ class Tray(Place):
             self._outbox.add(lesson)
         learned = Learned(_version(file.status), last_size, last_digest, frozenset(digests))
         self._outbox.record(self._owner, {file.key: learned.pack()})
-
-    def _note_unreadable(self, error: OSError) -> None:
-        if not isinstance(error, FileNotFoundError):
-            self.complain(error)
 
 
 def _version(status: os.stat_result) -> tuple[int, int]:

@@ -11,6 +11,7 @@ from spamd.labels import Label, Source
 from spamd.mailboxes.watcher import notifier
 from spamd.mailboxes.watcher.outbox import BATCH_LESSONS
 from spamd.mailboxes.watcher.place import VISIT_FILES
+from spamd.mailboxes.watcher.sweep import Sweep
 from spamd.message.digest import digest
 from tests.mailboxes.watcher.watching import ANA
 from tests.support import mail
@@ -119,6 +120,23 @@ def test_l9_the_sweep_finds_what_no_event_told(stopped, monkeypatch, tmp_path, c
     stopped.wait_for(CALLED_SPAM, "ham")
     stopped.wait_for(MESSAGE, "spam", "bo@new.example")
     assert ("noticed late" in caplog.text) == (fault == "watches run out")
+
+
+def test_scarce_watches_go_to_every_mailboxs_junk(stopped, monkeypatch, tmp_path):
+    mailboxes = [stopped.mailbox(f"user{n}@example.org") for n in range(5)]
+    files = [mailbox.put(".Junk", CALLED_SPAM) for mailbox in mailboxes]
+    for mailbox in mailboxes:
+        for n in range(20):
+            mailbox.create(f".Project {n}")
+    (limit := tmp_path / "max_user_watches").write_text("60\n")
+    monkeypatch.setattr(notifier, "LIMIT_FILE", limit)
+    monkeypatch.setattr(Sweep, "step", lambda sweep: setattr(sweep, "due", float("inf")))
+    stopped.start(settle=False)
+    for n, mailbox in enumerate(mailboxes):
+        mailbox.put(".Junk", MESSAGE)
+        stopped.wait_for(MESSAGE, "spam", f"user{n}@example.org")
+        mailbox.move(files[n], ".Project 19")
+        stopped.wait_for(CALLED_SPAM, "ham", f"user{n}@example.org")
 
 
 def test_l9_an_unmounted_store_unlearns_and_forgets_nothing(site, tmp_path):
