@@ -71,7 +71,8 @@ class MilterConnection(GatedProtocol):
         if output := conversation.take_output():
             self.transport.write(output)
         may_finish = self._is_finishing and not conversation.has_mail_in_flight
-        if not self.hold(conversation.size + len((mail and mail.message) or b"")):
+        whole = len(mail.message) if mail and mail.message else 0
+        if not self.hold(whole + conversation.size):
             self.transport.close()
         elif mail:
             self.start(self._judge(mail))
