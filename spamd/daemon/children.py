@@ -37,6 +37,7 @@ class Child:
 
 class Children:
     def __init__(self, board: Board) -> None:
+        self.stopping = False  # then a child may have got the signal too, and end untold
         self._board = board
         self._alive: dict[int, Child] = {}
         self._delay = {"worker": 0.0, "learner": 0.0}
@@ -82,7 +83,7 @@ class Children:
             del self._alive[pid]
             self._board.vacate(child.row)
             code = os.waitstatus_to_exitcode(status)
-            if code or not child.told:
+            if code or not (child.told or self.stopping):
                 how = signal.strsignal(-code) if code < 0 else f"exit status {code}"
                 log.error("%s %d died: %s", child.role, pid, how)
                 self._board.own[DEATHS] += 1

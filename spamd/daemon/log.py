@@ -81,6 +81,12 @@ class Log(logging.Handler):
             self._unwritten = self._unwritten[written:]
         return not self._unwritten
 
+    def drain(self, seconds: float) -> None:
+        """Copy out the last lines, for as long as standard error takes some every so often."""
+        self._unwritten = memoryview(bytes(self._unwritten) + self.pipe.take())
+        while not self.copy_out() and select.select([], [STDERR], [], seconds)[1]:
+            pass
+
 
 def describe(error: BaseException) -> str:
     """Our own errors and the system's are given whole. The text of any other may quote mail."""

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from spamd.errors import StoreError
 
-PATIENCE_SECONDS = 1.0
+PATIENCE_SECONDS = 3.0
 
 
 def lock_state(state_dir: Path) -> bool:

@@ -98,9 +98,7 @@ class Supervisor:
             self._children.reap()
             self._keep_time()
         log.info("stopped")
-        for _ in range(2):  # what was left over, then the rest
-            if not self._log.copy_out():
-                select.select([], [STDERR], [], TICK_SECONDS)
+        self._log.drain(TICK_SECONDS)
 
     def _wait(self, seconds: float) -> None:
         lines = self._log.pipe.fileno()
@@ -209,6 +207,7 @@ class Supervisor:
         notify("STOPPING=1")
         self._deadline = time.monotonic() + FINISH_SECONDS
         self._sockets.close_all_but([self._plan.control], unlink=True)
+        self._children.stopping = True
 
     def _wind_down(self, deadline: float) -> None:
         """The learner goes last, since mail in flight may still need it."""

@@ -15,8 +15,7 @@ from spamd.errors import StoreError
 from spamd.message.digest import digest
 from spamd.settings import settings_from
 from tests.daemon.node import ANA
-from tests.support.mail import ham, message, spam
-from tests.support.programs import wait_until
+from tests.support.mail import ham, message
 
 CY = "cy@example.org"
 LARGE = message("photos", "a line of filler\n" * (scoring.INLINE_BYTES // 10))
@@ -114,14 +113,3 @@ def test_u2_a_flood_of_recipients_never_blocks_a_worker(make_desk, shared):
         assert asyncio.run(desk.score(ham(number), recipients, "smtp"))
     kept = shared.deliveries.take().count(b"\n")
     assert shared.board.total(board.LOST_DELIVERIES) == 20_000 - kept > 0
-
-
-def test_t8_damaged_tables_mend_themselves(node):
-    node.train()
-    before = node.probability(spam(100))
-    node.stop()
-    for table in (node.state / "tables").rglob("*"):
-        if table.is_file():
-            table.write_bytes(b"damaged")
-    node.start()
-    wait_until(lambda: node.probability(spam(100)) == before, what="the same score")

@@ -132,9 +132,8 @@ def full_disk(tmp_path):
     @contextmanager
     def limited(node):
         (learner,) = node.pids("learner")
-        before = resource.prlimit(learner, resource.RLIMIT_FSIZE, (0, resource.RLIM_INFINITY))
-        yield
-        resource.prlimit(learner, resource.RLIMIT_FSIZE, before)
+        resource.prlimit(learner, resource.RLIMIT_FSIZE, (0, 0))
+        yield  # the limit ends with that learner
 
     mount = ["mount", "-t", "tmpfs", "-o", "size=128m,mode=700", "tmpfs", state]
     if subprocess.run(mount, capture_output=True).returncode:
@@ -157,11 +156,38 @@ def test_t8_a_full_disk_stops_only_the_learning(tmp_path, hop, full_disk):
             assert len(acknowledged) < 200
             file_as_junk(maildir, "moved", spam(500))
             assert node.send(spam(9000)) == "spam"
-        wait_until(lambda: "500." in node.log.partition("user=" + ANA)[2], what="the move")
+            node.stop()
+            node.start()
+            assert node.send(spam(9000)) == "spam"
+        wait_until(lambda: f"user={ANA} id=<500." in node.log, what="the move")
         assert node.teach(*lesson(2000)) is Outcome.LEARNED
         assert_all_known(node, [*acknowledged, lesson(2000), (spam(500), Label.SPAM, ANA)])
         assert node.metric("process_deaths_total") == 0
         assert_tables_match_the_ledger(node)
+
+
+DAMAGES = {
+    "cut short": lambda path: os.truncate(path, 100),
+    "overwritten": lambda path: path.write_bytes(random.Random(1).randbytes(path.stat().st_size)),
+    "deleted": os.unlink,
+}
+
+
+@pytest.mark.parametrize("running", [True, False], ids=["running", "stopped"])
+@pytest.mark.parametrize("damage", DAMAGES)
+def test_t8_damaged_tables_mend_themselves(node, damage, running):
+    node.train()
+    node.teach(ham(500), Label.SPAM)
+    before = node.probability(ham(501))
+    if not running:
+        node.stop()
+    for table in [path for path in (node.state / "tables").rglob("*") if path.is_file()]:
+        DAMAGES[damage](table)
+    if not running:
+        node.start()
+    assert node.send(ham(100)) != "spam"
+    wait_until(lambda: node.probability(ham(501)) == before, what="the same score")
+    assert node.metric("process_deaths_total") == 0
 
 
 def test_a_backup_taken_under_load_restores_to_the_same_scores(node, tmp_path, hop):

@@ -116,6 +116,7 @@ def test_stopping_finishes_the_mail_in_flight(node, kill, order):
         busy.close()
     assert node.hop.messages[0].data.endswith(ham(1))
     assert "Traceback" not in node.log
+    assert " error " not in node.log
     assert node.log.endswith("stopped\n")
 
 
