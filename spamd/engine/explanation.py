@@ -132,8 +132,9 @@ def _tokens(site: Site, table: bytes, views: Views, factors: Sequence[float]) ->
         tally.user += sparse.total(table, array("I", [key]).tobytes()) / occurrences[key]
     origin = origin_of(views.zones.header)
     if origin and (weight := sparse.total(table, origin_keys(views))):
+        ham, spam = site.origin_counts(views)
         name = origin.name.decode(errors="replace")
-        tallies.setdefault((HEADER, name), _Tally(spans=[origin.span])).user += weight
+        tallies.setdefault((HEADER, name), _Tally(ham, spam, spans=[origin.span])).user += weight
 
     tokens = [
         Token(

@@ -1,13 +1,23 @@
-"""How far one user's lesson may move the site, which everyone shares."""
+"""How far one user's lesson may move the site, which everyone shares.
+
+A lesson is contrary if the site would have given the opposite verdict. It may mend a mistake, or
+it may be taste or carelessness. Mistakes come one at a time, among many lessons that agree, and
+on mail whose list or sender nobody has taught the other way.
+"""
+
+from collections.abc import Sequence
 
 from spamd.store.accounts import Account
 
-CONTRARY_LOG_ODDS = 2.0  # a lesson that surprises the site by more goes against its verdict
-MEMORY_SECONDS = 14 * 86_400  # how long a contrary lesson counts against its user
+CONTRARY_LOG_ODDS = 2.0
+HISTORY = 200  # a user is judged by their latest lessons,
+HISTORY_SECONDS = 14 * 86_400  # as far back as this
 
 OWNER_SHARE = 0.8
-FIRST_CONTRARY = 1 / 16  # moves the site's score of that very message by about 1.5
-# Trust fades as the share of a user's recent lessons that are contrary goes from one to the other.
+TOKEN_INFLUENCE = 1 / 16  # moves the site's score of that very message by about 1.5
+FULL_RECORD = 100  # lessons that agree, which earn a contrary one its full weight
+BURST = 20  # lessons, among which each contrary one weakens the next
+# Trust fades as the share of a user's lessons that are contrary goes from one to the other.
 TRUSTED_DISSENT, DISTRUSTED_DISSENT = 0.2, 0.4
 BENEFIT_OF_DOUBT = 5  # lessons that are taken to have agreed
 
@@ -18,15 +28,18 @@ def owns_the_site(user: Account, everyone: Account) -> bool:
     return not all(others) or sum(user.counted) >= OWNER_SHARE * sum(everyone.counted)
 
 
-def influence(surprise: float, contrary: int, lessons: int) -> float:
-    """From 0 to 1, given the user's recent lessons and how many of them were contrary.
+def influence(surprise: float, disputed: bool, history: Sequence[float]) -> float:
+    """From 0 to 1. `history` holds the surprises of the user's earlier lessons, newest first.
 
-    One user's contrary lessons add up to little, however many they are. Those of many users do
-    add up, so a new wave of spam still gets through to the site.
+    A lesson is `disputed` if most lessons from its list or sender have the other label. One
+    user's contrary lessons add up to little, however many they are. Those of many users do add
+    up, so the site follows what they agree on.
     """
-    if surprise > CONTRARY_LOG_ODDS:
-        share = FIRST_CONTRARY / (1 + contrary) ** 2
-        return share if contrary < 5 else 0
-    dissent = contrary / (lessons + BENEFIT_OF_DOUBT)
+    contrary = [earlier > CONTRARY_LOG_ODDS for earlier in history]
+    dissent = sum(contrary) / (len(history) + BENEFIT_OF_DOUBT)
     trust = (DISTRUSTED_DISSENT - dissent) / (DISTRUSTED_DISSENT - TRUSTED_DISSENT)
-    return min(max(trust, 0), 1)
+    share = min(max(trust, 0), 1)
+    if surprise > (0 if disputed else CONTRARY_LOG_ODDS):
+        earned = 0 if disputed else min(contrary.count(False) / FULL_RECORD, 1)
+        share *= max(earned, TOKEN_INFLUENCE) / (1 + sum(contrary[:BURST])) ** 2
+    return share

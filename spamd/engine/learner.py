@@ -38,7 +38,7 @@ class Learner:
         self._last_id = int(database.fact("last lesson") or 0)
         self._untrained: dict[int, tuple[LessonRecord, Views]] = {}
         self._teachers: set[str] = set()
-        self._dissent: dict[str, tuple[int, int]] = {}
+        self._histories: dict[str, list[float]] = {}
 
     @property
     def site(self) -> Site:
@@ -47,7 +47,7 @@ class Learner:
     def learn(self, lessons: Iterable[Lesson], *, more: bool = False) -> list[Outcome]:
         """With `more`, any rebuild waits for the call that ends the batch."""
         outcomes = [self._take(lesson) for lesson in lessons]
-        self._dissent = {}
+        self._histories = {}
         for user in list(self._teachers):
             self._expire(user, self._limits.user_lessons, self._limits.user_bytes)
         self._expire(None, self._limits.site_lessons, self._limits.site_bytes)
@@ -120,11 +120,7 @@ class Learner:
 
     def _add(self, lesson: Lesson, label: Label) -> None:
         views = Views(lesson.zones)
-        surprise, sway = 0.0, 1.0
-        if lesson.user != SITE and self.site.is_ready:
-            log_odds = self.site.log_odds(self.site.read(views))
-            surprise = -log_odds if label is Label.SPAM else log_odds
-            sway = self._influence(lesson.user, surprise)
+        surprise, sway = self._standing(lesson.user, label is Label.SPAM, views)
         self._last_id += 1
         user, digest, _, source, when, zones = lesson
         record = LessonRecord(user, self._last_id, digest, label, source, when, surprise, sway)
@@ -132,16 +128,21 @@ class Learner:
         self._untrained[record.id] = record, views
         self._teachers.add(user)
 
-    def _influence(self, user: str, surprise: float) -> float:
-        accounts = self._ledger.accounts
+    def _standing(self, user: str, spam: bool, views: Views) -> tuple[float, float]:
+        """How much a lesson surprises the site, and how far it may move it."""
+        site, accounts = self.site, self._ledger.accounts
+        if user == SITE or not site.is_ready:
+            return 0, 1
+        log_odds = site.log_odds(site.read(views))
+        surprise = -log_odds if spam else log_odds
         if influence.owns_the_site(accounts.of(user), accounts.everyone):
-            return 1
-        if user not in self._dissent:
-            since = time.time() - influence.MEMORY_SECONDS
-            self._dissent[user] = self._ledger.dissent(user, since, influence.CONTRARY_LOG_ODDS)
-        contrary, lessons = self._dissent[user]
-        self._dissent[user] = contrary + (surprise > influence.CONTRARY_LOG_ODDS), lessons + 1
-        return influence.influence(surprise, contrary, lessons)
+            return surprise, 1
+        if user not in self._histories:
+            since = time.time() - influence.HISTORY_SECONDS
+            self._histories[user] = self._ledger.surprises(user, since, influence.HISTORY)
+        history, taught = self._histories[user], site.origin_counts(views)
+        self._histories[user] = [surprise, *history[: influence.HISTORY - 1]]
+        return surprise, influence.influence(surprise, taught[not spam] > taught[spam], history)
 
     def _remove(self, record: LessonRecord, *, expiring: bool = False) -> None:
         if self._untrained.pop(record.id, None) is None:

@@ -8,13 +8,13 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterable
 from heapq import nlargest
-from itertools import groupby, repeat
+from itertools import groupby, islice, repeat
 from math import log
 from typing import NamedTuple
 from zlib import crc32
 
 from spamd.engine.site import WORDS, Site
-from spamd.features.origin import Origin, network_of, origin_of
+from spamd.features.origin import Origin, networks_of, origin_of
 from spamd.features.views import HEADER, Views
 from spamd.message.zones import Zones
 from spamd.models import sparse
@@ -33,6 +33,7 @@ PASSES = 4
 # correction, two, and three or more. One alone may be a stray spam on a list that the user wants.
 STREAK_SHARES = (0.1, 0.35, 1.0)
 ORIGIN_SPREAD = 8.0
+LIST_HOPS = 3  # a list's server may lie behind a forwarder or a backup exchanger
 
 _KEYS = HashedSlots(32)
 
@@ -57,8 +58,7 @@ def word_keys(views: Views) -> bytes:
 def origin_keys(views: Views) -> bytes:
     header = views.zones[HEADER]
     origin = origin_of(header)
-    keys = [_origin_key(origin, header, spam) for spam in (False, True)]
-    return array("I", [key for key in keys if key is not None]).tobytes()
+    return array("I", [origin.key, *_rescue_keys(origin, header)] if origin else []).tobytes()
 
 
 def fit_personal(site: Site, lessons: Iterable[tuple[LessonRecord, Zones]]) -> bytes:
@@ -73,16 +73,12 @@ def fit_personal(site: Site, lessons: Iterable[tuple[LessonRecord, Zones]]) -> b
     return sparse.packed({key: weights[key] for key in strongest} | origins)
 
 
-def _origin_key(origin: Origin | None, header: bytes, spam: bool) -> int | None:
+def _rescue_keys(origin: Origin, header: bytes) -> set[int]:
     """Anyone can forge a name, so a rescue holds only for mail that comes the same way."""
-    if origin is None:
-        return None
-    if spam:
-        return crc32(origin.name)
-    network = network_of(header)
-    if network is None and not origin.is_list:
-        return None
-    return crc32(origin.name + b" via " + (network or b""))
+    networks = list(islice(networks_of(header), LIST_HOPS if origin.is_list else 1))
+    if origin.is_list and not networks:  # a list of our own
+        networks = [b""]
+    return {crc32(b" via " + network, origin.key) for network in networks}
 
 
 def _origin_weights(cases: list[_Case]) -> dict[int, float]:
@@ -95,9 +91,9 @@ def _origin_weights(cases: list[_Case]) -> dict[int, float]:
         spam, run = next(groupby(history, key=lambda pair: pair[1].record.spam))
         surprises = defaultdict(list)
         for origin, case in run:
-            key = _origin_key(origin, case.views.zones[HEADER], spam)
-            if key is not None and case.record.surprise > 0:
-                surprises[key].append(case.record.surprise)
+            if case.record.surprise > 0:
+                for key in [origin.key] if spam else _rescue_keys(origin, case.views.zones[HEADER]):
+                    surprises[key].append(case.record.surprise)
         for key, streak in surprises.items():
             share = STREAK_SHARES[min(len(streak), len(STREAK_SHARES)) - 1]
             weights[key] = share * (max(streak) + ORIGIN_SPREAD) * (1 if spam else -1)

@@ -1,9 +1,11 @@
 """The site's model: the configured members over one block of tables, and how they combine."""
 
+from array import array
 from collections.abc import Sequence
 from math import log
 
 from spamd.engine.recipe import Recipe, Summary
+from spamd.features.origin import origin_of
 from spamd.features.tokens import CHARACTER_ALPHABET
 from spamd.features.views import Views
 from spamd.models.bayes import logit
@@ -65,7 +67,12 @@ class Site:
         ]
 
     def read_vocabulary(self, views: Views) -> bytes:
-        return self.vocabulary.read(views.sequences("word", "all"))
+        return self.vocabulary.read(views.sequences("word", "all")) + _origin_slot(views)
+
+    def origin_counts(self, views: Views) -> list[int]:
+        """How many ham and spam lessons came from this message's list or sender."""
+        slot = _origin_slot(views)
+        return [sum(array("i", table.at(slot))) for table in self.vocabulary.tables]
 
     def scales(self, readings: Sequence[bytes]) -> list[float]:
         """What turns each member's log ratio into its score."""
@@ -88,6 +95,11 @@ class Site:
 
 def empty_site(recipe: Recipe, generation: int) -> Site:
     return Site(Summary.empty(recipe, generation))
+
+
+def _origin_slot(views: Views) -> bytes:
+    origin = origin_of(views.zones.header)
+    return array("I", [origin.key] if origin else []).tobytes()
 
 
 def _member(spec: ModelSpec, recipe: Recipe) -> Member:

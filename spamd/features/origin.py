@@ -1,14 +1,15 @@
 """Where a message comes from: its list or sender, and the network that handed it to us."""
 
 import re
+from collections.abc import Iterator
 from ipaddress import ip_address, ip_network
 from typing import NamedTuple
+from zlib import crc32
 
-from spamd.message.received import ADDRESS
+from spamd.message.received import sending_address
 
 _LIST_FIELDS = (b"list-id", b"mailing-list", b"x-mailing-list", b"list-post", b"x-beenthere")
 _NAME = re.compile(rb"<([^<>\s]+)>[^<]*$|([^\s<>;,]+@[^\s<>;,]+)(?![^<]*<)")
-_CLAIM = re.compile(rb"(?:helo|ident)=\S+")
 _INTERNAL = [
     ip_network(network)
     for network in (
@@ -25,6 +26,10 @@ _INTERNAL = [
 class Origin(NamedTuple):
     name: bytes  # such as b"list-id:users.example.org" or b"from:ana@example.org"
     span: tuple[int, int]  # of its field, in the header zone
+
+    @property
+    def key(self) -> int:
+        return crc32(self.name)
 
     @property
     def is_list(self) -> bool:
@@ -46,19 +51,18 @@ def origin_of(header: bytes) -> Origin | None:
     return None
 
 
-def network_of(header: bytes) -> bytes | None:
-    """The network of the first public address that mail servers recorded, which no sender picks.
+def networks_of(header: bytes) -> Iterator[bytes]:
+    """The public networks that the message came through, nearest first.
 
-    It is wide, since a large sender has many machines.
+    Our own server recorded the first, so no sender can choose it. Each is wide, since a large
+    sender has many machines.
     """
     for line in header.split(b"\n"):
         if line.startswith(b"received:"):
-            # Postfix writes the client's own claim before the address, and Exim after "helo=".
-            found = ADDRESS.findall(_CLAIM.sub(b"", line.partition(b" by ")[0]))
             try:
-                address = ip_address(b"".join(found[-1]).decode() if found else "")
+                address = ip_address(sending_address(line.removeprefix(b"received:")))
             except ValueError:
                 continue
+            address = getattr(address, "ipv4_mapped", None) or address
             if not any(address in network for network in _INTERNAL):
-                return address.packed[: 2 if address.version == 4 else 4]
-    return None
+                yield address.packed[: 2 if address.version == 4 else 4]

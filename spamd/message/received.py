@@ -1,18 +1,11 @@
 # cython: language_level=3, binding=False
 """Reads a Received field for the address that the mail came from."""
 
-import re
-
 import cython
 from cython import Py_ssize_t, p_const_uchar
 
 from spamd.message.excerpts import excerpt
 
-ADDRESS = re.compile(
-    rb"[\[( @](?:(\d{1,3}(?:\.\d{1,3}){3})|"
-    rb"(?:IPv6:)?([\da-fA-F]{0,4}:[\da-fA-F]{0,4}:[\da-fA-F:.]*))"
-    rb"(?:[\]) ]|$)"
-)
 LOOPBACK = (b"127.", b"::ffff:127.")
 
 

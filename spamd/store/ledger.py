@@ -83,14 +83,14 @@ class Ledger:
             (user_key(user), surprise_above, most),
         )
 
-    def dissent(self, user: str, since: float, surprise_above: float) -> tuple[int, int]:
-        """How many of the user's lessons since then surprised the site, and of how many."""
-        [(surprising, lessons)] = self._database.execute(
-            "SELECT count(CASE WHEN surprise > ? THEN 1 END), count(*) FROM lessons"
-            " WHERE owner = ? AND label IN ('ham', 'spam') AND time > ?",
-            (surprise_above, user_key(user), since),
+    def surprises(self, user: str, since: float, most: int) -> list[float]:
+        """Of the user's latest lessons, newest first."""
+        rows = self._database.execute(
+            "SELECT surprise FROM lessons WHERE owner = ? AND time > ?"
+            " ORDER BY time DESC, id DESC LIMIT ?",
+            (user_key(user), since, most),
         )
-        return surprising, lessons
+        return [row[0] for row in rows]
 
     def shuffled(self) -> list[int]:
         """Every lesson, in an order that has nothing to do with its label or its arrival."""
