@@ -29,6 +29,10 @@ class Desk:
         self._teaching = ThreadPoolExecutor(THREADS, "teaching")
         self._delivering = ThreadPoolExecutor(THREADS, "delivering")
 
+    async def warm_up(self) -> None:
+        """Map and check the tables now, so that the first message need not wait for it."""
+        await self._scoring.score(b"Subject: warm\n\nup\n", [SITE], identify=False)
+
     async def score(self, message: bytes, recipients: Sequence[str], via: str) -> Score | None:
         start = time.perf_counter()
         users = dict.fromkeys(map(self._directory.resolve, recipients))

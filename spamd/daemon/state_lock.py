@@ -3,28 +3,28 @@
 import fcntl
 import os
 import time
+from contextlib import suppress
 from pathlib import Path
 
-from spamd.errors import StoreError
+from spamd.store import files
 
 PATIENCE_SECONDS = 3.0
 
 
 def lock_state(state_dir: Path) -> bool:
     """Whether we got the lock. It lasts until this process and its children have ended."""
-    try:
-        state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-        descriptor = os.open(state_dir / "daemon.lock", os.O_RDWR | os.O_CREAT, 0o600)
-    except OSError as error:
-        raise StoreError(f"cannot use state_dir {state_dir}: {error.strerror}") from None
+    path = state_dir / "daemon.lock"
+    with files.reporting(f"use state_dir {state_dir}"):
+        files.make_state_folder(state_dir)
+        with suppress(FileExistsError):
+            os.close(files.create(path))
+        descriptor = os.open(path, os.O_RDWR)
     # The children of a daemon that was just killed take a moment to follow it.
     deadline = time.monotonic() + PATIENCE_SECONDS
     while time.monotonic() < deadline:
-        try:
+        with suppress(BlockingIOError):
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            time.sleep(0.01)
-        else:
             return True
+        time.sleep(0.01)
     os.close(descriptor)
     return False

@@ -39,6 +39,7 @@ class Worker:
         await self._wait_for_tables()
         if self._dismissed.is_set():
             return
+        await self._plan.desk.warm_up()
         await doorman.open(self._plan.doors)
         await self._dismissed.wait()
         doorman.close()
