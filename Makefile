@@ -21,8 +21,10 @@ $(BIN)/pip:
 
 .venv/installed: pyproject.toml setup.py $(COMPILED) | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable .
+	$(BIN)/python -m compileall -q spamd
 	touch $@
 
 .venv/installed-test: pyproject.toml setup.py $(COMPILED) | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable '.[test]'
+	$(BIN)/python -m compileall -q spamd
 	touch $@ .venv/installed

@@ -35,7 +35,16 @@ def cli() -> None:
 
 def main() -> None:
     try:
-        cli(prog_name="spamd")
+        sys.exit(cli(prog_name="spamd", standalone_mode=False))
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "spamd"
+        complain(f"{' '.join(error.format_message().split()).rstrip('.')} (see `{command} --help`)")
+        sys.exit(error.exit_code)
+    except click.Abort:
+        sys.exit(130)  # as a shell reports Ctrl-C
     except SpamdError as error:
         complain(error)
         sys.exit(error.exit_code)

@@ -61,7 +61,13 @@ def _directly(
             # Read first, so that a slow pipe does not hold the lock.
             chunk = list(islice(lessons, LESSONS_PER_COMMIT))
             more = len(chunk) == LESSONS_PER_COMMIT
-            yield from trainer.apply(chunk, more=more)
+            outcomes = trainer.apply(chunk, more=more)
+            if os.path.exists(settings.control_socket):  # for the daemon's log and metrics
+                from spamd.daemon.control_client import tell_daemon
+                from spamd.daemon.receipt import Receipt
+
+                tell_daemon(settings.control_socket, map(Receipt.of, chunk, outcomes))
+            yield from outcomes
 
 
 def _through_daemon(

@@ -27,8 +27,8 @@ CREDIT_FOR_RIGHT_ANSWER = 0.1
 MAX_CREDIT = 4.0
 
 # Training one lesson at a time goes astray on a long run of one label, as in `learn --spam` and
-# then `learn --ham`. Such a run, or as many removals, starts a rebuild in shuffled order. The
-# run must be a share of what is there, so the cost of rebuilds stays in step with the ledger.
+# then `learn --ham`. Such a run starts a rebuild in shuffled order. It must be a share of what is
+# there, so that the cost of rebuilds stays in step with the ledger.
 LOPSIDED_LESSONS = 8
 LOPSIDED_SHARE_OF_LABEL = 1 / 4
 LOPSIDED_SHARE_OF_ALL = 1 / 50
@@ -39,14 +39,15 @@ class Progress:
     turn: int = 0
     credit: float = MAX_CREDIT
     run: list[int] = field(default_factory=lambda: [0, 0])  # the latest lessons, all ham or spam
-    removed: list[int] = field(default_factory=lambda: [0, 0])  # since the last rebuild
+    shuffled: int = 0  # the last lesson of the last rebuild; later ones were trained in order
+    forgotten: int | None = None  # the earliest lesson that was forgotten and may have left a trace
 
 
 def summed_site(summary: Summary, ledger: Ledger, fits: Fits) -> Site:
     """The very tables that training left, added up again from the ledger."""
     site = Site(summary)
     coefficients = [fits.coefficients(number) for number in range(len(site.members))]
-    for record, zones in ledger.read(ledger.shuffled()):
+    for record, zones in ledger.read(ledger.after(0)):
         views = Views(zones)
         readings = site.read(views)
         _count(site, record, views, readings, 1)
@@ -64,7 +65,7 @@ class Fitting:
         self._database = database
         self._ledger = ledger
         self._fits = Fits(database)
-        self._progress = Progress(**json.loads(database.fact("progress") or "{}"))
+        self.progress = Progress(**json.loads(database.fact("progress") or "{}"))
         self._samples: bytes | None = None
         self._new_samples: list[tuple[int, int, bytes]] = []
         self._trainers = {
@@ -79,21 +80,19 @@ class Fitting:
         }
 
     def is_lopsided_after(self, coming: Iterable[LessonRecord]) -> bool:
-        progress, lessons = self._progress, self._ledger.accounts.everyone.counted
-        run = progress.run
+        run, lessons = self.progress.run, self._ledger.accounts.everyone.counted
         for record in coming:
             run = _extended(run, record)
         least = max(LOPSIDED_LESSONS, sum(lessons) * LOPSIDED_SHARE_OF_ALL)
-        return any(
-            max(run[label] if lessons[not label] else 0, progress.removed[label])
-            >= max(least, lessons[label] * LOPSIDED_SHARE_OF_LABEL)
-            for label in (0, 1)
+        return all(lessons) and any(
+            length >= max(least, total * LOPSIDED_SHARE_OF_LABEL)
+            for length, total in zip(run, lessons, strict=True)
         )
 
     def train(self, record: LessonRecord, views: Views) -> None:
         if not record.influence:
             return
-        site, progress = self.site, self._progress
+        site, progress = self.site, self.progress
         progress.turn += 1
         progress.run = _extended(progress.run, record)
         readings = site.read(views)
@@ -107,8 +106,12 @@ class Fitting:
         _count(site, record, views, readings, 1)
         site.summary.lessons[record.spam] += record.counted
 
-    def untrain(self, record: LessonRecord, *, expiring: bool) -> None:
-        """Call it while the ledger still holds the lesson, after `flush`."""
+    def untrain(self, record: LessonRecord) -> None:
+        """Call it while the ledger still holds the lesson.
+
+        For the latest lessons it is exact. Of an earlier one, the counts and its own weights go,
+        but not the way that it steered the training after it.
+        """
         [(_, zones)] = self._ledger.read([record.id])
         views = Views(zones)
         _count(self.site, record, views, self.site.read(views), -1)
@@ -118,9 +121,7 @@ class Fitting:
         self.flush()
         self._fits.remove(record.id)
         self._samples = None
-        if record.counted and not expiring:
-            self._progress.removed[record.spam] += 1
-            self._progress.run[record.spam] = max(self._progress.run[record.spam] - 1, 0)
+        self.progress.run[record.spam] = max(self.progress.run[record.spam] - record.counted, 0)
 
     def flush(self) -> None:
         for number, trainer in self._trainers.items():
@@ -143,13 +144,10 @@ class Fitting:
         experts = old.recipe.fit_experts(self._samples, old.experts)
         self.site.summary = old._replace(experts=experts).renewed(old.generation)
         self._database.set_fact("site", self.site.summary.to_json())
-        self._database.set_fact("progress", json.dumps(asdict(self._progress)))
-
-    def end_run(self) -> None:
-        self._progress.run = [0, 0]
+        self._database.set_fact("progress", json.dumps(asdict(self.progress)))
 
     def _sample(self, record: LessonRecord, scores: list[float]) -> None:
-        progress = self._progress
+        progress = self.progress
         if (sum(scores) > 0) == record.spam:
             progress.credit = min(progress.credit + CREDIT_FOR_RIGHT_ANSWER, MAX_CREDIT)
         elif progress.credit >= 1:

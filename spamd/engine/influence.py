@@ -10,11 +10,12 @@ from collections.abc import Sequence
 from spamd.store.accounts import Account
 
 CONTRARY_LOG_ODDS = 2.0
+CERTAIN_LOG_ODDS = 5.0  # beyond this the site is wrong less often than a user slips
 HISTORY = 200  # a user is judged by their latest lessons,
 HISTORY_SECONDS = 14 * 86_400  # as far back as this
 
 OWNER_SHARE = 0.8
-TOKEN_INFLUENCE = 1 / 16  # moves the site's score of that very message by about 1.5
+TOKEN_INFLUENCE = 1 / 32  # moves the site's log odds of that very message by less than 1
 FULL_RECORD = 100  # lessons that agree, which earn a contrary one its full weight
 BURST = 20  # lessons, among which each contrary one weakens the next
 # Trust fades as the share of a user's lessons that are contrary goes from one to the other.
@@ -36,10 +37,11 @@ def influence(surprise: float, disputed: bool, history: Sequence[float]) -> floa
     up, so the site follows what they agree on.
     """
     contrary = [earlier > CONTRARY_LOG_ODDS for earlier in history]
-    dissent = sum(contrary) / (len(history) + BENEFIT_OF_DOUBT)
+    dissent = max(sum(of) / (len(of) + BENEFIT_OF_DOUBT) for of in (contrary, contrary[:BURST]))
     trust = (DISTRUSTED_DISSENT - dissent) / (DISTRUSTED_DISSENT - TRUSTED_DISSENT)
     share = min(max(trust, 0), 1)
     if surprise > (0 if disputed else CONTRARY_LOG_ODDS):
-        earned = 0 if disputed else min(contrary.count(False) / FULL_RECORD, 1)
+        likely_a_mistake = not disputed and surprise < CERTAIN_LOG_ODDS
+        earned = likely_a_mistake * min(contrary.count(False) / FULL_RECORD, 1)
         share *= max(earned, TOKEN_INFLUENCE) / (1 + sum(contrary[:BURST])) ** 2
     return share

@@ -18,6 +18,8 @@ from spamd.store.names import user_key
 from spamd.store.published import Published
 from spamd.store.records import LessonRecord
 
+# In a larger ledger one lesson steers little, and training again would take many seconds.
+RETRACED_LESSONS = 10_000
 _FLUSH_LESSONS = 5000
 
 Tracker = Callable[[list[int]], Iterable[int]]
@@ -53,7 +55,9 @@ class Learner:
         self._expire(None, self._limits.site_lessons, self._limits.site_bytes)
         untrained, self._untrained = self._untrained.values(), {}
         if not more and self._fitting.is_lopsided_after(record for record, _ in untrained):
-            self.rebuild(self.site.summary.recipe, everyone=False)
+            self._retrain(self.site.summary.recipe, self._last_id)
+        elif not more and self._must_retrace():
+            self._retrain(self.site.summary.recipe, self._fitting.progress.shuffled)
         elif self._teachers:
             for record, views in untrained:
                 self._fitting.train(record, views)
@@ -64,28 +68,43 @@ class Learner:
     def erase(self, user: str) -> int:
         erased = 0
         for record, _ in self._ledger.excerpts(user):
-            self._remove(record)
+            self._forget(record)
             erased += 1
         self._ledger.erase_traces(user, time.time())
         self._teachers.add(user)
         self.learn(())
         return erased
 
-    def rebuild(self, recipe: Recipe, *, everyone: bool = True) -> None:
-        """Train the site from nothing, and with `everyone` each personal table too."""
+    def rebuild(self, recipe: Recipe) -> None:
+        """Train the site and every personal table from nothing."""
+        self._teachers.update(totals.user for totals in self._ledger.totals())
+        self._retrain(recipe, self._last_id)
+
+    def _retrain(self, recipe: Recipe, shuffled: int) -> None:
+        """Train on the lessons up to `shuffled` in shuffled order, then on the rest as they came."""
         Fits(self._database).clear()
         self._database.set_fact("progress", "{}")
         site = empty_site(recipe, self.site.summary.generation)
-        self._fitting = Fitting(site, self._database, self._ledger)
-        lessons = self._ledger.read(self._track(self._ledger.shuffled()))
-        for number, (record, zones) in enumerate(lessons, 1):
-            self._fitting.train(record, Views(zones))
+        self._fitting = fitting = Fitting(site, self._database, self._ledger)
+        fitting.progress.shuffled = shuffled
+        ids = self._ledger.shuffled(up_to=shuffled) + self._ledger.after(shuffled)
+        for number, (record, zones) in enumerate(self._ledger.read(self._track(ids)), 1):
+            fitting.train(record, Views(zones))
+            if record.id <= shuffled:
+                fitting.progress.run = [0, 0]
             if number % _FLUSH_LESSONS == 0:
-                self._fitting.flush()
-        self._fitting.end_run()
-        if everyone:
-            self._teachers.update(totals.user for totals in self._ledger.totals())
+                fitting.flush()
         self._save()
+
+    def _must_retrace(self) -> bool:
+        """Whether a forgotten lesson steered later training, which is short enough to repeat."""
+        progress = self._fitting.progress
+        forgotten, progress.forgotten = progress.forgotten, None
+        return (
+            forgotten is not None
+            and sum(self._ledger.accounts.everyone.lessons) <= RETRACED_LESSONS
+            and (forgotten <= progress.shuffled or bool(self._ledger.after(forgotten)))
+        )
 
     def _take(self, lesson: Lesson) -> Outcome:
         user, digest, label, source, when, _ = lesson
@@ -98,10 +117,12 @@ class Learner:
             if source.explicit:
                 self._ledger.confirm(known, source, when)
             return Outcome.KNOWN
+        if label is None:
+            if known:
+                self._forget(known)
+            return Outcome.FORGOTTEN if known else Outcome.UNKNOWN
         if known:
             self._remove(known)
-        if label is None:
-            return Outcome.FORGOTTEN if known else Outcome.UNKNOWN
         self._add(lesson, label)
         return Outcome.RELABELLED if known else Outcome.LEARNED
 
@@ -144,9 +165,15 @@ class Learner:
         self._histories[user] = [surprise, *history[: influence.HISTORY - 1]]
         return surprise, influence.influence(surprise, taught[not spam] > taught[spam], history)
 
-    def _remove(self, record: LessonRecord, *, expiring: bool = False) -> None:
+    def _forget(self, record: LessonRecord) -> None:
+        self._remove(record)
+        if record.influence:
+            progress = self._fitting.progress
+            progress.forgotten = min(progress.forgotten or record.id, record.id)
+
+    def _remove(self, record: LessonRecord) -> None:
         if self._untrained.pop(record.id, None) is None:
-            self._fitting.untrain(record, expiring=expiring)
+            self._fitting.untrain(record)
         self._ledger.remove(record)
         self._teachers.add(record.user)
 
@@ -159,7 +186,7 @@ class Learner:
         while sum(account.lessons) > lessons or account.size > size:
             ham, spam = account.lessons
             oldest = self._ledger.oldest(user, Label.SPAM if spam > ham else Label.HAM)
-            self._remove(oldest, expiring=True)
+            self._remove(oldest)
 
     def _save(self) -> None:
         self._fitting.save()

@@ -202,5 +202,11 @@ class Settings:
             )
 
     @property
+    def system_users(self) -> bool:
+        """Whether a user is a login name: mailboxes then have no domain."""
+        pattern = str(self.maildir or "{domain}")
+        return "{domain}" not in pattern and "{address}" not in pattern
+
+    @property
     def control_socket(self) -> Path:
         return self.control or self.state_dir / "control.sock"

@@ -106,6 +106,8 @@ def _section(values: dict[object, object], kind: Any, key: str, folder: Path) ->
                 f"unknown key {prefix + str(name)!r}; the nearest valid one is "
                 f"{prefix + _nearest(str(name), list(fields))!r}"
             )
+        if value is None and any(map(dataclasses.is_dataclass, get_args(fields[name].type))):
+            value = {}  # a listener whose lines lost their indent must not be off in silence
         if value is not None:
             given[name] = _convert(value, fields[name].type, prefix + name, folder)
     for name, field in fields.items():

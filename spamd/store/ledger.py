@@ -92,9 +92,13 @@ class Ledger:
         )
         return [row[0] for row in rows]
 
-    def shuffled(self) -> list[int]:
-        """Every lesson, in an order that has nothing to do with its label or its arrival."""
-        return self._column("SELECT id FROM lessons ORDER BY digest, owner", ())
+    def shuffled(self, up_to: int) -> list[int]:
+        """The ids up to this one, in an order that has nothing to do with label or arrival."""
+        return self._column("SELECT id FROM lessons WHERE id <= ? ORDER BY digest, owner", (up_to,))
+
+    def after(self, number: int) -> list[int]:
+        """The ids of the lessons that came later, in order."""
+        return self._column("SELECT id FROM lessons WHERE id > ? ORDER BY id", (number,))
 
     def read(self, ids: Iterable[int]) -> Iterator[tuple[LessonRecord, Zones]]:
         """These lessons, in this order, a page at a time."""

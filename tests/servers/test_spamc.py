@@ -74,6 +74,12 @@ def test_a_user_that_is_no_address_means_the_site(server, user, recipients):
     assert server.desk.scored[0][1] == recipients
 
 
+def test_a_login_name_is_a_user_where_users_are_system_users():
+    with Listener("spamc", maildir="/home/{user}/Maildir") as server:
+        ask(server.port, "CHECK", PLAIN, User="ana")
+        assert server.desk.scored[0][1] == ["ana"]
+
+
 @pytest.mark.parametrize("name", ODD)
 def test_t1_t3_spamc_gives_the_message_back_under_our_fields(server, name):
     assert spamc(server.port, "-s", "9000000", message=ODD[name]).stdout == FIELDS + ODD[name]

@@ -87,7 +87,9 @@ class SpamcConnection(GatedProtocol):
             self._refuse(Status.EX_NOPERM, "this host may not teach")
 
     async def _judge(self, request: Request, mbox_line: bytes) -> None:
-        recipients = [address] if (address := request.address) else []
+        recipients = (
+            [address] if (address := request.address(self.context.settings.system_users)) else []
+        )
         score = await self.context.desk.score(request.message, recipients, self.via)
         points = reply.points(score, self.context.settings.thresholds.spam)
         finding = Finding(score, points, is_rejected(score, self._listener.reject_above))
@@ -95,7 +97,9 @@ class SpamcConnection(GatedProtocol):
 
     async def _teach(self, request: Request, label: Label | None) -> None:
         try:
-            outcome = await self.context.desk.teach(request.message, request.address, label)
+            outcome = await self.context.desk.teach(
+                request.message, request.address(self.context.settings.system_users), label
+            )
         except SpamdError as error:
             self.complain(f"TELL failed: {error}")
             status = Status.EX_DATAERR if isinstance(error, InputError) else Status.EX_TEMPFAIL

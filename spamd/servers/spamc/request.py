@@ -33,11 +33,10 @@ class Request(NamedTuple):
     fields: dict[str, str]  # by lower-case name
     message: bytes
 
-    @property
-    def address(self) -> str | None:
-        """Whose mail it is. By default clients send their login name, which names no mailbox."""
+    def address(self, system_users: bool) -> str | None:
+        """Whose mail it is. By default clients send their login name, as only system users have."""
         user = self.fields.get("user", "")
-        return user if "@" in user else None
+        return user if "@" in user or (user and system_users) else None
 
 
 class RequestReader:

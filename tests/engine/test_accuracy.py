@@ -1,0 +1,149 @@
+"""Accuracy on real mail, with the default settings."""
+
+import json
+import random
+import re
+import subprocess
+from statistics import mean
+
+import numpy as np
+import pytest
+
+from spamd.reports.metrics import ranking_error_percent
+from tests.support import mail
+from tests.support.corpora import labelled
+from tests.support.lessons import lesson, of_label, sandbox, score, share
+from tests.support.programs import require, spamd
+
+
+@pytest.fixture(scope="module")
+def evaluate(corpus):
+    return lambda *options: json.loads(
+        spamd("eval", "--json", corpus("spamassassin"), *options).stdout
+    )
+
+
+@pytest.fixture(scope="module")
+def in_order(evaluate):
+    return evaluate()
+
+
+@pytest.fixture(scope="module")
+def trained(shuffled_mail):
+    return sandbox(shuffled_mail[:3000])
+
+
+def test_half_the_ranking_errors_of_the_best_peer(in_order):
+    assert in_order["all"]["one_minus_roca_percent"] <= 0.075
+    assert in_order["after_1000"]["one_minus_roca_percent"] <= 0.035
+    assert in_order["all"]["errors"] <= 55
+
+
+def test_the_probability_means_what_it_says(in_order):
+    warm = in_order["after_1000"]
+    assert warm["log_loss"] <= 0.025
+    assert warm["calibration_error"] <= 0.01
+    assert warm["ham_called_spam"] <= 0.002 * warm["ham"]
+
+
+def test_labelling_only_the_mistakes_is_nearly_as_good(evaluate, in_order):
+    assert evaluate("--feedback", "errors")["all"]["errors"] <= 1.5 * in_order["all"]["errors"]
+
+
+def test_after_ten_lessons_of_each_it_ranks_better_than_bogofilter(corpus, real_mail, tmp_path):
+    paths = dict(
+        zip(real_mail, (path for _, path in labelled(corpus("spamassassin"))), strict=True)
+    )
+
+    def bogofilter(seed, flag, lessons):
+        (tmp_path / str(seed)).mkdir(exist_ok=True)
+        command = [require("bogofilter"), "-C", "-b", "-d", tmp_path / str(seed), flag]
+        names = "".join(f"{paths[each]}\n" for each in lessons)
+        lines = subprocess.run(command, input=names, text=True, capture_output=True).stdout
+        return [float(line.split()[-1]) for line in lines.splitlines()]
+
+    ours, theirs = [], []
+    for seed in range(1, 6):
+        order = random.Random(seed).sample(real_mail, len(real_mail))
+        spam, ham = of_label(order, "spam")[:10], of_label(order, "ham")[:10]
+        rest = [each for each in order[:1020] if each not in spam + ham][:1000]
+        truth, box = np.array([each.label == "spam" for each in rest]), sandbox(spam + ham)
+        ours.append(ranking_error_percent(truth, np.array([box.score(e.zones)[2] for e in rest])))
+        bogofilter(seed, "-s", spam)
+        bogofilter(seed, "-n", ham)
+        theirs.append(ranking_error_percent(truth, np.array(bogofilter(seed, "-TT", rest))))
+    print(f"(1-ROCA)%: spamd {mean(ours):.2f}, bogofilter {mean(theirs):.2f}")
+    assert mean(ours) < mean(theirs)
+
+
+@pytest.mark.parametrize("order", ["real_mail", "shuffled_mail"])
+@pytest.mark.parametrize(("spam", "ham"), [(1000, 10), (10, 1000), (50, 0)])
+def test_s1_lopsided_training_does_not_make_ham_spam(request, order, spam, ham):
+    lessons = request.getfixturevalue(order)
+    box = sandbox(of_label(lessons, "spam")[:spam])
+    box.learn(of_label(lessons, "ham")[:ham])
+    assert share(box, of_label(lessons, "ham")[1000:], "spam") <= 0.002
+
+
+def picture(number):
+    return mail.message(
+        "",
+        f'<a href="https://c{number}.deals.example/go/{number * 7919}">'
+        f'<img src="https://img.deals.example/banner{number}.png"></a>',
+        sender=f"{'kmprst'[number]}@host{number}.example",
+        fields="Content-Type: text/html\n",
+    )
+
+
+def invoice(number):
+    name = f"invoice_{number * 7919}.pdf"
+    return mail.message(
+        "",
+        f"JVBERi0xLjQKJcfsj6IK{'QUJD' * (number + 5)}",
+        sender=f"{'kmprst'[number]}@host{number}.example",
+        fields=f'Content-Type: application/pdf; name="{name}"\nContent-Transfer-Encoding: base64\n',
+    )
+
+
+@pytest.mark.parametrize("wordless", [picture, invoice])
+def test_s3_mail_without_words_is_learned(shuffled_mail, wordless):
+    box = sandbox(shuffled_mail[:1000])
+    before = score(box, wordless(5))
+    box.learn(lesson(wordless(number), "spam") for number in range(5))
+    after = score(box, wordless(5))
+    assert after.log_odds > before.log_odds + 1
+    assert after.verdict == "spam"
+
+
+def look_alikes(text, _):
+    return text.translate(str.maketrans("aeopc", "аеорс"))
+
+
+def zero_width(text, _):
+    return re.sub(r"(?<=\w\w)(?=\w)", "\u200b", text)
+
+
+def comments(text, _):
+    return re.sub(r"(?<=\w\w\w)(?=\w\w)", "<!-- x -->", text)
+
+
+def ordinary_words(text, words):
+    return f"{text}\n{' '.join(words)}"
+
+
+@pytest.mark.parametrize("disguise", [look_alikes, zero_width, comments, ordinary_words])
+@pytest.mark.parametrize("part", [slice(0, 3000), slice(3000, None)], ids=["learned", "unseen"])
+def test_s4_disguised_spam_does_not_escape(trained, shuffled_mail, part, disguise):
+    spam = [e for e in of_label(shuffled_mail[part], "spam") if trained.score(e.zones)[0] == "spam"]
+    ham_words = b" ".join(e.zones.text for e in of_label(shuffled_mail, "ham")[:300]).split()
+    ham_words, draw = [word.decode() for word in ham_words if word.isalpha()], random.Random(4)
+    escaped = 0
+    for each in spam[:300]:
+        header = re.sub(rb"(?m)^content-.*\n?", b"", each.zones.header).rstrip()
+        text = each.zones.text.decode().partition("\n")[2].replace("<", " ")
+        kind = "html" if disguise is comments else "plain"
+        body = disguise(text, draw.sample(ham_words, 200))
+        message = header + f"\nContent-Type: text/{kind}; charset=utf-8\n\n{body}".encode()
+        escaped += score(trained, message).verdict != "spam"
+    print(f"{escaped} of 300 escaped")
+    assert escaped < 30
