@@ -18,9 +18,7 @@ class Directory:
 
     def __init__(self, settings: Settings) -> None:
         self._pattern = str(settings.maildir or "")
-        self._system_users = bool(self._pattern) and not (
-            "{domain}" in self._pattern or "{address}" in self._pattern
-        )
+        self._system_users = settings.system_users
         self._delimiters = settings.recipient_delimiter
         self._aliases = AliasMaps(settings.aliases)
 
