@@ -8,7 +8,8 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import uvloop
 
@@ -26,7 +27,9 @@ from spamd.daemon.log import describe
 from spamd.daemon.plan import Plan
 from spamd.daemon.teacher import Teacher
 from spamd.errors import StoreError
-from spamd.mailboxes.watcher import Watcher
+
+if TYPE_CHECKING:
+    from spamd.mailboxes.watcher import Watcher
 
 log = logging.getLogger(__name__)
 
@@ -50,20 +53,28 @@ class Learner:
         self._lost_before = self._row[LOST_DELIVERIES]
         self._waiting = WaitingDeliveries(shared.deliveries)
         self._teacher = Teacher(settings, self._waiting, shared.board, shared.log)
-        self._watcher = Watcher(settings, plan.directory, self._teacher)
+        self._watcher = self._make_watcher() if settings.maildir or settings.train_dir else None
         self._control = ControlServer(
             self._teacher, plan.directory, settings.limits.message_bytes, self._status
         )
         self._stop = threading.Event()
         self._troubles: dict[str, str] = {}
 
+    def _make_watcher(self) -> "Watcher":
+        # Imported after the fork, since it brings numpy, which no worker needs.
+        os.environ["OPENBLAS_NUM_THREADS"] = "1"
+        from spamd.mailboxes.watcher import Watcher
+
+        return Watcher(self._plan.settings, self._plan.directory, self._teacher)
+
     async def run(self) -> None:
         dismissed = asyncio.Event()
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, dismissed.set)
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
         self._start(self._keep_tables)
-        watching = self._start(lambda: self._watcher.run(self._stop))
-        recording = self._start(self._record_deliveries)
+        threads = [self._start(self._record_deliveries)]
+        if self._watcher:
+            threads.append(self._start(partial(self._watcher.run, self._stop)))
         await self._control.open(self._plan.control)
         self._row[LEARNING] = 1
         self._tick()
@@ -72,7 +83,7 @@ class Learner:
         self._row[LEARNING] = 0
         await self._control.close()
         # A rebuild is not worth waiting for: the store is safe from a stop at any moment.
-        closing = self._start(lambda: self._close_after(watching, recording))
+        closing = self._start(partial(self._close_after, threads))
         closing.join(PARTING_SECONDS)
 
     def _tick(self) -> None:
@@ -83,7 +94,7 @@ class Learner:
 
     @property
     def _backlog(self) -> int:
-        return self._watcher.backlog + self._control.backlog
+        return self._control.backlog + (self._watcher.backlog if self._watcher else 0)
 
     def _start(self, work: Callable[[], None]) -> threading.Thread:
         def guarded() -> None:
@@ -97,7 +108,7 @@ class Learner:
         thread.start()
         return thread
 
-    def _close_after(self, *threads: threading.Thread) -> None:
+    def _close_after(self, threads: list[threading.Thread]) -> None:
         for thread in threads:
             thread.join()
         with suppress(StoreError):

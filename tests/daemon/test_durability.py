@@ -185,7 +185,7 @@ def test_t8_damaged_tables_mend_themselves(node, damage, running):
         DAMAGES[damage](table)
     if not running:
         node.start()
-    assert node.send(ham(100)) != "spam"
+    assert node.send(ham(100), to="cy@example.org") != "spam"
     wait_until(lambda: node.probability(ham(501)) == before, what="the same score")
     assert node.metric("process_deaths_total") == 0
 

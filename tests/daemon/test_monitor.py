@@ -37,6 +37,13 @@ def test_metrics_add_up_over_the_workers(node):
     assert node.metric("workers") == 2
 
 
+def test_t8_mail_passes_unscored_when_time_runs_out(tmp_path, hop):
+    with Node(tmp_path, hop, limits={"score_seconds": 1e-6}) as node:
+        assert {node.send(spam(number)) for number in range(20)} == {"unscored"}
+        assert node.metric("unscored_total", cause="timeout") == 20
+    assert node.log.count("verdict=unscored cause=timeout") == 20
+
+
 def test_only_a_lesson_against_the_verdict_is_a_correction(node):
     node.train()
     assert [node.send(spam(100)), node.send(spam(101))] == ["spam", "spam"]

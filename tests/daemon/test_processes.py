@@ -50,10 +50,11 @@ def test_the_learner_gives_way_to_the_workers(node):
     assert os.getpriority(os.PRIO_PROCESS, learner) > os.getpriority(os.PRIO_PROCESS, worker)
 
 
-def test_no_process_loads_numpy(node):
+def test_no_worker_loads_numpy(node, tmp_path):
+    node.change(train_dir=tmp_path / "train")
     node.teach(spam(1))
     node.send(ham(1))
-    for pid in node.pids("worker") + node.pids("learner"):
+    for pid in node.pids("worker"):
         assert "_multiarray_umath" not in Path(f"/proc/{pid}/maps").read_text()
 
 

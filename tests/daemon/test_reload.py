@@ -55,7 +55,8 @@ def test_no_mail_or_lesson_fails_during_a_run_of_reloads(node):
 
 def test_changed_listeners_are_rebound(node):
     port = free_port()
-    node.change(spamc=None, milter={"listen": local(port)})
+    del node.keys["spamc"]
+    node.change(milter={"listen": local(port)})
     assert is_listening(port)
     assert not is_listening(node.ports["spamc"])
     assert set(node.control().status()["listeners"]) == {"smtp", "milter", "http"}
