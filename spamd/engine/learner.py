@@ -81,7 +81,7 @@ class Learner:
         self._retrain(recipe, self._last_id)
 
     def _retrain(self, recipe: Recipe, shuffled: int) -> None:
-        """Train on the lessons up to `shuffled` in shuffled order, then on the rest as they came."""
+        """Train on the ids up to `shuffled` in shuffled order, then on the rest as they came."""
         Fits(self._database).clear()
         self._database.set_fact("progress", "{}")
         site = empty_site(recipe, self.site.summary.generation)

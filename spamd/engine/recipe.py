@@ -28,8 +28,12 @@ class Recipe(NamedTuple):
         return len(self.models) == 1 and self.models[0].fit == "counts"
 
     def fit_experts(self, samples: bytes, last: Sequence[Expert] = ()) -> list[Expert]:
-        # Characters tell more than words, and counts add little to weights trained on errors.
-        trust = [(spec.fit == "errors") * (1 + (spec.unit == "char")) for spec in self.models]
+        # Characters tell more than words, the header is harder to pad than the body, and counts
+        # add little to weights trained on errors.
+        trust = [
+            (spec.fit == "errors") * (1 + (spec.unit == "char") + (spec.zone == "header"))
+            for spec in self.models
+        ]
         return fit_experts(self.combine, trust, samples, last)
 
 

@@ -12,7 +12,7 @@ from spamd.models.bayes import log_sum_exp, posterior
 # What we believe before any sample. Across the margin of weights trained on errors, the log odds
 # run from about -6.5 to 6.5; beside such weights, counts have to earn their place.
 SLOPE = 6.5
-SLOPE_SPREAD = 0.6
+SLOPE_SPREAD = 0.4
 BIAS_SPREAD = 0.25
 LOOSE_SPREAD = 5.0
 

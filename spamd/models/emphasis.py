@@ -1,8 +1,8 @@
 # cython: cdivision=True
 """Scores a reading with weights, each emphasised by what the counts say of its cell.
 
-A cell counts for more the rarer it is and the more it leans to one class. That takes a sixth off
-the ranking errors of plain weights. Inputs are arrays of signed 32-bit numbers, from `Table.at`.
+A cell counts for more the rarer it is and the more it leans to spam. A lean to ham earns nothing,
+since spammers pad their mail with ordinary words. Inputs are arrays of signed 32-bit numbers, from `Table.at`.
 """
 
 import cython
@@ -35,7 +35,7 @@ def emphases(
         lean: cython.float = _rough_log(shrink + twice_seen * for_spam)
         lean -= _rough_log(shrink + twice_seen * for_ham)
         rarity: cython.float = log_lessons - _rough_log(ham + spam + one)
-        emphasis[at] = (one + fabsf(lean)) * (commonest + rarity)
+        emphasis[at] = (one + (lean + fabsf(lean)) / (one + one)) * (commonest + rarity)
     return result
 
 

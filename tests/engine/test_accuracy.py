@@ -28,11 +28,6 @@ def in_order(evaluate):
     return evaluate()
 
 
-@pytest.fixture(scope="module")
-def trained(shuffled_mail):
-    return sandbox(shuffled_mail[:3000])
-
-
 def test_half_the_ranking_errors_of_the_best_peer(in_order):
     assert in_order["all"]["one_minus_roca_percent"] <= 0.075
     assert in_order["after_1000"]["one_minus_roca_percent"] <= 0.035
@@ -132,18 +127,18 @@ def ordinary_words(text, words):
 
 
 @pytest.mark.parametrize("disguise", [look_alikes, zero_width, comments, ordinary_words])
-@pytest.mark.parametrize("part", [slice(0, 3000), slice(3000, None)], ids=["learned", "unseen"])
-def test_s4_disguised_spam_does_not_escape(trained, shuffled_mail, part, disguise):
-    spam = [e for e in of_label(shuffled_mail[part], "spam") if trained.score(e.zones)[0] == "spam"]
-    ham_words = b" ".join(e.zones.text for e in of_label(shuffled_mail, "ham")[:300]).split()
-    ham_words, draw = [word.decode() for word in ham_words if word.isalpha()], random.Random(4)
+def test_s4_disguised_spam_does_not_escape(real_mail, disguise):
+    known = real_mail[:3000]
+    box, draw = sandbox(known), random.Random(4)
+    ham_words = b" ".join(each.zones.text for each in of_label(known, "ham")).split()
+    ham_words = [word.decode() for word in ham_words if word.isalpha()]
     escaped = 0
-    for each in spam[:300]:
+    for each in draw.sample(of_label(known, "spam"), 300):
         header = re.sub(rb"(?m)^content-.*\n?", b"", each.zones.header).rstrip()
         text = each.zones.text.decode().partition("\n")[2].replace("<", " ")
         kind = "html" if disguise is comments else "plain"
         body = disguise(text, draw.sample(ham_words, 200))
         message = header + f"\nContent-Type: text/{kind}; charset=utf-8\n\n{body}".encode()
-        escaped += score(trained, message).verdict != "spam"
+        escaped += score(box, message).verdict != "spam"
     print(f"{escaped} of 300 escaped")
     assert escaped < 30

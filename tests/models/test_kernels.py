@@ -44,10 +44,10 @@ def test_a_mapped_table_cannot_be_written():
 
 
 @pytest.mark.parametrize(("ham", "spam"), [(0, 0), (1, 0), (0, 40), (700, 300), (5, 5)])
-def test_emphasis_is_lean_times_rarity(ham, spam):
+def test_emphasis_is_lean_to_spam_times_rarity(ham, spam):
     seen, shares = ham + spam, (ham / 701, spam / 301)
     chance = (0.5 + seen * shares[1] / (sum(shares) or 1)) / (1 + seen)
-    expected = (1 + abs(log(chance / (1 - chance)))) * (5 + log(1002 / (seen + 1)))
+    expected = (1 + max(log(chance / (1 - chance)), 0)) * (5 + log(1002 / (seen + 1)))
     found = emphases(array("i", [ham]).tobytes(), array("i", [spam]).tobytes(), 700, 300)
     assert array("f", found)[0] == pytest.approx(expected, rel=0.07)
 

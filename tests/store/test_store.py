@@ -4,6 +4,7 @@ import json
 import os
 import sqlite3
 import stat
+from itertools import pairwise
 
 import pytest
 import zstandard
@@ -87,7 +88,7 @@ def test_backup_and_restore_move_a_site_between_databases(tmp_path, postgres):
     homes = [taught_site(tmp_path / "first")]
     homes.append(write_config(tmp_path / "second", database=postgres.new_database()))
     homes.append(write_config(tmp_path / "third"))
-    for source, target in zip(homes, homes[1:], strict=False):
+    for source, target in pairwise(homes):
         spamd("backup", tmp_path / "backup", config=source)
         assert stat.S_IMODE((tmp_path / "backup").stat().st_mode) == 0o600
         assert "46 lessons" in spamd("restore", tmp_path / "backup", config=target).stdout
