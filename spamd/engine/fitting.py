@@ -10,7 +10,7 @@ from spamd.engine.site import Site
 from spamd.features.views import Views
 from spamd.labels import Source
 from spamd.models.blending import sample_of
-from spamd.models.hinge import POOL, HingeTrainer, Support
+from spamd.models.hinge import MISTAKE_GOAL, POOL, HingeTrainer, Support
 from spamd.models.members import Weights
 from spamd.store.database import Database
 from spamd.store.fits import Fits
@@ -96,12 +96,16 @@ class Fitting:
         progress.turn += 1
         progress.run = _extended(progress.run, record)
         readings = site.read(views)
+        scores = site.scores(readings)
+        right = (sum(scores) > 0) == record.spam
         if record.counted and record.source in FAIR_SOURCES and all(site.summary.lessons):
-            self._sample(record, site.scores(readings))
+            self._sample(record, scores, right)
+        goal = 1 if right else MISTAKE_GOAL
         for number, trainer in self._trainers.items():
-            support = Support(
-                record.id, record.spam, record.influence, progress.turn, readings[number]
-            )
+            if (scores[number] if record.spam else -scores[number]) >= goal:
+                continue
+            support = Support(record.id, record.spam, record.influence, progress.turn, goal)
+            support.reading = readings[number]
             trainer.learn(support, int.from_bytes(record.digest[-4:]))
         _count(site, record, views, readings, 1)
         site.summary.lessons[record.spam] += record.counted
@@ -146,9 +150,9 @@ class Fitting:
         self._database.set_fact("site", self.site.summary.to_json())
         self._database.set_fact("progress", json.dumps(asdict(self.progress)))
 
-    def _sample(self, record: LessonRecord, scores: list[float]) -> None:
+    def _sample(self, record: LessonRecord, scores: list[float], right: bool) -> None:
         progress = self.progress
-        if (sum(scores) > 0) == record.spam:
+        if right:
             progress.credit = min(progress.credit + CREDIT_FOR_RIGHT_ANSWER, MAX_CREDIT)
         elif progress.credit >= 1:
             progress.credit -= 1

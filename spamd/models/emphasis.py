@@ -2,7 +2,9 @@
 """Scores a reading with weights, each emphasised by what the counts say of its cell.
 
 A cell counts for more the rarer it is and the more it leans to spam. A lean to ham earns nothing,
-since spammers pad their mail with ordinary words. Inputs are arrays of signed 32-bit numbers, from `Table.at`.
+since spammers pad their mail with ordinary words.
+
+Counts and weights come as arrays of signed 32-bit numbers, from `Table.at`.
 """
 
 import cython

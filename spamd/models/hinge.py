@@ -7,6 +7,7 @@ from spamd.models.members import Lessons, Weights
 
 POOL = 1000  # the latest lessons that fell inside the margin
 REVISITS = 12  # of those, for each new one
+MISTAKE_GOAL = 1.6  # a mistake is pushed past the margin, so that its like is not merely unsure
 MOST_MARGINS = 4  # that one lesson may move its own score by
 LEAST_MARGINS = 0.01  # a smaller step is not worth taking
 _STRIDE = 1_000_003  # a prime, so that it visits each place in a pool of any size
@@ -20,10 +21,11 @@ class Support:
     spam: bool
     influence: float  # scales the limit on its coefficient
     turn: int  # when it was trained
-    reading: bytes | None = None
+    goal: float  # the score that it should reach, on its own side
     coefficient: int = 0
     # What its revisits did to the others, as pairs of id and change, so that it can be undone.
     side_effects: list[int] = field(default_factory=list)
+    reading: bytes | None = None
 
 
 class HingeTrainer:
@@ -45,7 +47,7 @@ class HingeTrainer:
         self._read = read
 
     def learn(self, lesson: Support, seed: int) -> None:
-        """If the lesson is inside the margin, take a step on it and settle its neighbours."""
+        """Take a step on a lesson that falls short of its goal, and settle its neighbours."""
         if not self._step(lesson):
             return
         pool = self.pool
@@ -65,9 +67,9 @@ class HingeTrainer:
         self.changed[lesson.id] = lesson
 
     def _step(self, lesson: Support) -> int:
-        """Move the lesson to the edge of the margin, as far as its coefficient may go."""
+        """Move the lesson to its goal, as far as its coefficient may go."""
         score, margin = self._weights.weigh(self._reading(lesson), self._lessons)
-        wanted = lesson.coefficient + (1 - (score if lesson.spam else -score)) * margin
+        wanted = lesson.coefficient + (lesson.goal - (score if lesson.spam else -score)) * margin
         limit = MOST_MARGINS * margin * lesson.influence
         change = int(0 if wanted < 0 else limit if wanted > limit else wanted) - lesson.coefficient
         if abs(change) < LEAST_MARGINS * margin:

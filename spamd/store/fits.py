@@ -8,7 +8,7 @@ from spamd.models.hinge import Support
 from spamd.store.database import Database
 
 _SUPPORTS = (
-    "SELECT id, label, influence, turn, coefficient, side_effects"
+    "SELECT id, label, influence, turn, goal, coefficient, side_effects"
     " FROM supports JOIN lessons USING (id) WHERE model = ?"
 )
 
@@ -30,10 +30,10 @@ class Fits:
 
     def save_supports(self, model: int, supports: Iterable[Support]) -> None:
         self._database.execute_many(
-            "INSERT INTO supports VALUES (?, ?, ?, ?, ?)"
+            "INSERT INTO supports VALUES (?, ?, ?, ?, ?, ?)"
             " ON CONFLICT (id, model) DO UPDATE SET coefficient = excluded.coefficient",
             [
-                (s.id, model, s.turn, s.coefficient, array("q", s.side_effects).tobytes())
+                (s.id, model, s.turn, s.goal, s.coefficient, array("q", s.side_effects).tobytes())
                 for s in supports
             ],
         )
@@ -56,17 +56,10 @@ class Fits:
             self._database.execute(f"DELETE FROM {table}")
 
     def _supports(self, tail: str, parameters: Sequence[object]) -> list[Support]:
+        rows = self._database.execute(f"{_SUPPORTS} {tail}", parameters)
         return [
             Support(
-                number,
-                label == Label.SPAM,
-                influence,
-                turn,
-                None,
-                value,
-                array("q", effects).tolist(),
+                number, label == Label.SPAM, sway, turn, goal, value, array("q", effects).tolist()
             )
-            for number, label, influence, turn, value, effects in self._database.execute(
-                f"{_SUPPORTS} {tail}", parameters
-            )
+            for number, label, sway, turn, goal, value, effects in rows
         ]

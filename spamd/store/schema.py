@@ -23,7 +23,8 @@ TABLES = {
     # What training made of the lessons. With these rows the tables can be summed up again exactly.
     "supports": """
         id BIGINT NOT NULL, model BIGINT NOT NULL, turn BIGINT NOT NULL,
-        coefficient BIGINT NOT NULL, side_effects BYTEA NOT NULL, PRIMARY KEY (id, model)""",
+        goal DOUBLE PRECISION NOT NULL, coefficient BIGINT NOT NULL, side_effects BYTEA NOT NULL,
+        PRIMARY KEY (id, model)""",
     "samples": "id BIGINT PRIMARY KEY, turn BIGINT NOT NULL, scores BYTEA NOT NULL",
     # Published tables, for every node to copy into its own files.
     "published": "owner BYTEA PRIMARY KEY, generation BIGINT NOT NULL, content BYTEA NOT NULL",
