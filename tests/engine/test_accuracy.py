@@ -1,9 +1,11 @@
 """Accuracy on real mail, with the default settings."""
 
+import email
 import json
 import random
 import re
 import subprocess
+from collections import Counter
 from statistics import mean
 
 import numpy as np
@@ -110,35 +112,41 @@ def test_s3_mail_without_words_is_learned(shuffled_mail, wordless):
     assert after.verdict == "spam"
 
 
-def look_alikes(text, _):
-    return text.translate(str.maketrans("aeopc", "аеорс"))
+def in_words(pattern, replacement):
+    """Respells what a reader sees, and leaves tags and entities whole."""
+
+    def disguise(source, _):
+        pieces = re.split(r"(<[^>]*>|&\w+;)", source)
+        pieces[::2] = [re.sub(pattern, replacement, text) for text in pieces[::2]]
+        return "".join(pieces)
+
+    return disguise
 
 
-def zero_width(text, _):
-    return re.sub(r"(?<=\w\w)(?=\w)", "\u200b", text)
+DISGUISES = {
+    "look-alikes": in_words("[aeopc]", lambda found: "аеорс"["aeopc".index(found[0])]),
+    "zero-width": in_words(r"(?<=\w\w)(?=\w)", "\u200b"),
+    "comments": in_words(r"(?<=\w\w\w)(?=\w\w)", "<!-- x -->"),
+    "ordinary words": lambda source, words: f"{source}\n{' '.join(words)}",
+}
 
 
-def comments(text, _):
-    return re.sub(r"(?<=\w\w\w)(?=\w\w)", "<!-- x -->", text)
-
-
-def ordinary_words(text, words):
-    return f"{text}\n{' '.join(words)}"
-
-
-@pytest.mark.parametrize("disguise", [look_alikes, zero_width, comments, ordinary_words])
-def test_s4_disguised_spam_does_not_escape(real_mail, disguise):
-    known = real_mail[:3000]
-    box, draw = sandbox(known), random.Random(4)
-    ham_words = b" ".join(each.zones.text for each in of_label(known, "ham")).split()
+@pytest.mark.parametrize("disguise", DISGUISES)
+def test_s4_disguised_spam_does_not_escape(corpus, real_mail, disguise):
+    box, draw = sandbox(real_mail[:3000]), random.Random(4)
+    ham_words = b" ".join(each.zones.text for each in of_label(real_mail[:3000], "ham")).split()
     ham_words = [word.decode() for word in ham_words if word.isalpha()]
-    escaped = 0
-    for each in draw.sample(of_label(known, "spam"), 300):
-        header = re.sub(rb"(?m)^content-.*\n?", b"", each.zones.header).rstrip()
-        text = each.zones.text.decode().partition("\n")[2].replace("<", " ")
-        kind = "html" if disguise is comments else "plain"
-        body = disguise(text, draw.sample(ham_words, 200))
-        message = header + f"\nContent-Type: text/{kind}; charset=utf-8\n\n{body}".encode()
-        escaped += score(box, message).verdict != "spam"
-    print(f"{escaped} of 300 escaped")
-    assert escaped < 30
+    known = [path for label, path in labelled(corpus("spamassassin"))[:3000] if label == "spam"]
+    verdicts = []
+    for path in draw.sample(known, 400):
+        spam = email.message_from_bytes(path.read_bytes())
+        if spam.get_content_maintype() == "text":
+            source = spam.get_payload(decode=True).decode("latin-1")
+            kind = "html" if disguise == "comments" else spam.get_content_subtype()
+            header = re.split(rb"\r?\n\r?\n", path.read_bytes())[0]
+            header = re.sub(rb"(?im)^content-t.*(\n[ \t].*)*\n?", b"", header).rstrip()
+            body = DISGUISES[disguise](source, draw.sample(ham_words, 200))
+            message = header + f"\nContent-Type: text/{kind}; charset=utf-8\n\n{body}".encode()
+            verdicts.append(score(box, message).verdict)
+    print(Counter(verdicts))
+    assert verdicts.count("spam") > 0.9 * len(verdicts)
