@@ -63,18 +63,25 @@ def positive(kind):
 
 def measure(suite, rows, runs):
     series = defaultdict(list)
-    for _ in range(runs):
-        suite.start_run()
-        for row in list(rows):
-            try:
-                for reading in getattr(suite, row)():
-                    series[reading.title].append(reading)
-            except pytest.skip.Exception as missing:
-                print(f"{row}: left out, since it {missing}")
-                rows.remove(row)
-    for repeats in series.values():
-        print(readings.line(repeats))
-    print(f"  (load average {os.getloadavg()[0]:.1f})", flush=True)
+    try:
+        for _ in range(runs):
+            for reading in one_run(suite, rows):
+                series[reading.title].append(reading)
+    finally:  # an interrupt or a failure keeps what has been measured
+        for repeats in series.values():
+            print(readings.line(repeats))
+        print(f"  (load average {os.getloadavg()[0]:.1f})", flush=True)
+
+
+def one_run(suite, rows):
+    """A row that lacks a program is taken out of `rows`."""
+    suite.start_run()
+    for row in list(rows):
+        try:
+            yield from getattr(suite, row)()
+        except pytest.skip.Exception as missing:
+            print(f"{row}: left out, since it {missing}")
+            rows.remove(row)
 
 
 if __name__ == "__main__":

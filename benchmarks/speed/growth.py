@@ -22,8 +22,8 @@ from spamd.store.tables import TableFiles
 LESSONS = 100_000
 USERS = 10_000
 BATCH = 4000
-CORRECTIONS = 3  # for each user at a time, until they have a table
-ATTEMPTS = 10
+TEACHERS = 20
+CORRECTIONS = 10  # for each of them
 OPPOSITE = {Label.SPAM: Label.HAM, Label.HAM: Label.SPAM}
 
 
@@ -87,19 +87,24 @@ class Growth(Suite):
 
     @cached_property
     def _crowded_site(self):
-        """Each user disagrees with the site about some mail, which earns them a table."""
+        """A few users earn tables by disagreeing with the site, and the rest get copies. If all
+        of them disagreed, the site would come round, and none would need a table.
+        """
         folder, lessons = self.corpus.taught_folder(), varied_lessons(self.corpus)
-        tables, lacking = TableFiles(folder / "state"), self._users
-        for _ in range(ATTEMPTS):
-            corrections = (
-                lesson._replace(user=user, label=OPPOSITE[lesson.label])
-                for user in lacking
-                for lesson in islice(lessons, CORRECTIONS)
-            )
-            teach(folder, corrections)
-            lacking = [user for user in lacking if not tables.read_user(user_key(user))]
-        assert not lacking, f"{len(lacking)} users have no table"
-        return self.enter_context(Site(folder))
+        teachers = self._users[: self.corpus.scaled(TEACHERS)]
+        corrections = (
+            lesson._replace(user=user, label=OPPOSITE[lesson.label])
+            for user in teachers
+            for lesson in islice(lessons, CORRECTIONS)
+        )
+        teach(folder, corrections)
+        files = TableFiles(folder / "state")
+        tables = [table for user in teachers if (table := files.read_user(user_key(user)))]
+        for user, table in zip(self._users, cycle(tables)):
+            files.write_user(user_key(user), table)
+        site = self.enter_context(Site(folder))
+        assert all(files.read_user(user_key(user)) for user in self._users), "a table is missing"
+        return site
 
 
 def settings_of(folder):
