@@ -1,5 +1,6 @@
 """The messages that a command was given. One that cannot be read does not stop the others."""
 
+import gc
 import sys
 from collections.abc import Iterator, Sequence
 
@@ -17,6 +18,7 @@ class Batch:
 
     def messages(self, verb: str | None) -> Iterator[tuple[str, bytes]]:
         """Each message with its name. `verb` labels the progress bar; None means no bar."""
+        gc.freeze()  # or the collector walks every imported module again and again
         items = messages_in(self._paths, self._limit)
         if verb and sys.stderr.isatty():
             items = with_progress(items, verb, count_hint(self._paths))

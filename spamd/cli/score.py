@@ -2,6 +2,7 @@
 
 import json
 import sys
+from io import TextIOWrapper
 
 import click
 
@@ -26,8 +27,10 @@ def command(settings: Settings, address: str | None, as_json: bool, paths: tuple
     user = user_of(settings, address)
     scorer = open_scorer(settings, user)
     batch = Batch(settings, paths)
-    # In a terminal, the lines themselves show the progress.
-    for name, message in batch.messages(None if sys.stdout.isatty() else "Scoring"):
+    in_terminal = sys.stdout.isatty()  # where the lines themselves show the progress
+    if isinstance(sys.stdout, TextIOWrapper) and not in_terminal:
+        sys.stdout.reconfigure(write_through=False)  # even under PYTHONUNBUFFERED
+    for name, message in batch.messages(None if in_terminal else "Scoring"):
         verdict, probability, log_odds = scorer.score(read_zones(message), user)
         if as_json:
             score = {"probability": probability, "log_odds": log_odds, "verdict": verdict}

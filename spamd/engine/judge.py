@@ -55,8 +55,12 @@ class Judge(ABC):
             log_odds += personal_log_odds(table, views)
         probability, thresholds = logistic(log_odds), self._settings.thresholds
         verdict = Verdict.UNSURE
-        if site.is_ready and logistic(log_odds - site.doubt) >= thresholds.spam:
-            verdict = Verdict.SPAM
-        elif site.is_ready and probability <= thresholds.ham:
-            verdict = Verdict.HAM
+        if site.is_ready:
+            if (
+                probability >= thresholds.spam
+                and logistic(log_odds - site.doubt) >= thresholds.spam
+            ):
+                verdict = Verdict.SPAM
+            elif probability <= thresholds.ham:
+                verdict = Verdict.HAM
         return Score(verdict, probability, log_odds)

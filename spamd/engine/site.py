@@ -12,7 +12,6 @@ from spamd.models.bayes import logit
 from spamd.models.blending import blend
 from spamd.models.contexts import Contexts
 from spamd.models.members import Chain, Frequencies, Member, Weights
-from spamd.models.table import Table
 from spamd.settings import ModelSpec
 
 WORDS = Contexts("M1")
@@ -32,12 +31,16 @@ class Site:
         self.vocabulary = Frequencies(WORDS)
 
         holders = [*self.members, self.vocabulary]
-        sizes = [4 << holder.bits for holder in holders for _ in range(holder.table_count)]
-        self.body = memoryview(bytearray(sum(sizes)) if body is None else body)
-        starts = [sum(sizes[:n]) for n in range(len(sizes))]
-        tables = (Table(self.body[a : a + size]) for a, size in zip(starts, sizes, strict=True))
+        self.body = memoryview(bytearray(sum(h.size for h in holders)) if body is None else body)
+        start = 0
         for holder in holders:
-            holder.attach(tables)
+            holder.attach(self.body[start : start + holder.size])
+            start += holder.size
+        self._is_textbook = summary.recipe.is_textbook
+        self._readers = [
+            (member.read, spec.unit, spec.zone)
+            for member, spec in zip(self.members, summary.recipe.models, strict=True)
+        ]
 
     @property
     def is_ready(self) -> bool:
@@ -61,10 +64,7 @@ class Site:
         return logit(min(max((spam + 1) / (spam + ham + 2), low), high))
 
     def read(self, views: Views) -> list[bytes]:
-        return [
-            member.read(views.sequences(spec.unit, spec.zone))
-            for member, spec in zip(self.members, self.summary.recipe.models, strict=True)
-        ]
+        return [read(views.sequences(unit, zone)) for read, unit, zone in self._readers]
 
     def read_vocabulary(self, views: Views) -> bytes:
         return self.vocabulary.read(views.sequences("word", "all")) + _origin_slot(views)
@@ -76,19 +76,22 @@ class Site:
 
     def scales(self, readings: Sequence[bytes]) -> list[float]:
         """What turns each member's log ratio into its score."""
-        if self.summary.recipe.is_textbook:
+        if self._is_textbook:
             return [1]
         return [1 / m.norm(r) for m, r in zip(self.members, readings, strict=True)]
 
     def scores(self, readings: Sequence[bytes]) -> list[float]:
         lessons = self.summary.lessons
-        parts = zip(self.members, readings, self.scales(readings), strict=True)
-        return [member.log_ratio(reading, lessons) * scale for member, reading, scale in parts]
+        if self._is_textbook:
+            return [self.members[0].log_ratio(readings[0], lessons)]
+        return [
+            m.score(reading, lessons) for m, reading in zip(self.members, readings, strict=True)
+        ]
 
     def log_odds(self, readings: Sequence[bytes]) -> float:
         """Under its own prior, which stacking has already taken in."""
         scores = self.scores(readings)
-        if self.summary.recipe.is_textbook:
+        if self._is_textbook:
             return self.own_prior + scores[0]
         return blend(self.summary.experts, scores)
 

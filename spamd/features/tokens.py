@@ -1,6 +1,8 @@
 # cython: cdivision=True
 """Cuts a zone into the sequences that the models read: tokens of characters, and lines of words."""
 
+import re
+
 import cython
 from cython.cimports.cpython.bytes import PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from cython.cimports.cpython.unicode import Py_UNICODE_ISALNUM, Py_UNICODE_TOLOWER
@@ -15,6 +17,11 @@ _ALONE = cython.declare(cython.int, 2)
 _FNV_BASIS = cython.declare(cython.uint, 2166136261)
 _FNV_PRIME = cython.declare(cython.uint, 16777619)
 
+# What each byte stands for as a character, and what each of ASCII does in a word: 0 ends it.
+_LOWER = bytes(range(256)).lower()
+_AS_CHARACTER = cython.declare(bytes, re.sub(rb"\d", b"0", re.sub(rb"[\0- ]", b" ", _LOWER)))
+_AS_LETTER = cython.declare(bytes, re.sub(rb"[^a-z0-9$]", b"\0", _LOWER))
+
 
 def characters_of(zone: bytes, tag: cython.uint) -> Sequences:
     """A sequence for each token between blanks, with a space to end it.
@@ -26,14 +33,13 @@ def characters_of(zone: bytes, tag: cython.uint) -> Sequences:
     text = cython.cast(cython.p_const_uchar, PyBytes_AS_STRING(zone))
     result = Sequences(_room(length), _room(length), _room(length))
     symbols, positions, tags = _numbers(result[0]), _numbers(result[1]), _numbers(result[2])
+    as_character = cython.cast(cython.p_const_uchar, PyBytes_AS_STRING(_AS_CHARACTER))
     position: cython.uint = 0
     at: cython.size_t
     for at in range(length):
-        byte: cython.uint = _lower(max(text[at], 32))
-        symbols[at], tags[at] = ord("0") if ord("0") <= byte <= ord("9") else byte, tag
-    for at in range(length):
-        positions[at] = position
-        position = (position + 1) & -(text[at] > 32)
+        symbol: cython.uint = as_character[text[at]]
+        symbols[at], positions[at], tags[at] = symbol, position, tag
+        position = (position + 1) & -(symbol != ord(" "))
     return result
 
 
@@ -65,7 +71,7 @@ def words_of(zone: bytes, tag: cython.uint, of_fields: cython.bint) -> tuple[Seq
         else:
             at = _scan_word(text, start, length, symbols + words)
         if at == start:
-            at += _width(text, at, length)
+            at += 1 if text[at] < 128 else _width(text, at, length)
         else:
             positions[words], tags[words] = position, line_tag
             spans[2 * words], spans[2 * words + 1] = start, at
@@ -84,16 +90,14 @@ def _scan_word(
     """Hash the word at `start` into `symbol`, and return its end: `start`, if there is none."""
     word: cython.uint = _FNV_BASIS
     at: cython.uint = start
-    while at < length:
-        letter: cython.uint = _lower(text[at])
-        if letter < 128:
-            if not (
-                ord("a") <= letter <= ord("z") or ord("0") <= letter <= ord("9") or letter == 36
-            ):
-                break  # 36 is the dollar sign
+    as_letter = cython.cast(cython.p_const_uchar, PyBytes_AS_STRING(_AS_LETTER))
+    letter: cython.uint
+    while True:
+        while letter := as_letter[text[at]]:  # the NUL that ends all bytes stops it
             word = (word ^ letter) * _FNV_PRIME
             at += 1
-            continue
+        if text[at] < 128:
+            break
         width: cython.uint = _width(text, at, length)
         letter = _code_point(text + at, width)
         role: cython.int = _role(letter)
@@ -149,13 +153,6 @@ def _code_point(text: cython.p_const_uchar, width: cython.uint) -> cython.uint:
     for at in range(1, width):
         letter = (letter << 6) | (text[at] & 0x3F)
     return letter
-
-
-@cython.cfunc
-@cython.inline
-@cython.exceptval(check=False)
-def _lower(byte: cython.uint) -> cython.uint:
-    return byte + 32 * (ord("A") <= byte <= ord("Z"))
 
 
 @cython.cfunc

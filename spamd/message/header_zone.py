@@ -19,10 +19,12 @@ SIGNER_TAGS = (b"a=", b"c=", b"d=", b"s=")
 def header_zone(message: bytes, header_end: int, codec: str) -> bytes:
     """`codec` is for raw bytes that are not UTF-8."""
     field_budget: Py_ssize_t = budgets.FIELD
-    lines = [
-        line if len(line) <= field_budget and is_plain(line) else shortened(line, codec)
-        for line in chosen_lines(message, header_end)
-    ]
+    lines = chosen_lines(message, header_end)
+    all_plain: cython.bint = is_plain(b" ".join(lines))  # as nearly always, and quicker to ask once
+    line: bytes
+    for index, line in enumerate(lines):
+        if len(line) > field_budget or not (all_plain or is_plain(line)):
+            lines[index] = shortened(line, codec)
     zone = b"\n".join(lines)
     return zone if len(zone) < budgets.HEADER_ZONE else b"\n".join(fitted(lines))
 
@@ -39,13 +41,13 @@ def chosen_lines(message: bytes, header_end: int) -> list[bytes]:
     enough: Py_ssize_t = budgets.FIELDS_READ
     longest: Py_ssize_t = budgets.VALUE_DECODED
     last: list[bytes] = []
-    wanted: dict[bytes, int] = KEY_FIELDS.copy()
+    wanted: dict[bytes, int] = {}
     left: Py_ssize_t = budgets.FIELDS_SCANNED
     arrived: cython.bint = False
     name: bytes
     line: bytes
     for name, line in unfolded_lines(message, header_end, is_ignored):
-        if name == b"received" and not arrived:
+        if not arrived and name == b"received":
             if is_local_hop(line[len(RECEIVED) :]):
                 continue
             arrived = True
@@ -53,10 +55,12 @@ def chosen_lines(message: bytes, header_end: int) -> list[bytes]:
             line = name + b":" + signer(line[len(name) + 1 :])
         if len(line) > longest:
             line = name + b":" + excerpt(line[len(name) + 1 :], longest, b" ")
-        if wanted.get(name):
-            wanted[name] -= 1
+        if len(lines) < enough:
             lines.append(line)
-        elif len(lines) < enough:
+            if len(lines) == enough:
+                wanted = key_fields_not_in(lines)
+        elif wanted.get(name):
+            wanted[name] -= 1
             lines.append(line)
         else:
             last.append(line)
@@ -65,6 +69,12 @@ def chosen_lines(message: bytes, header_end: int) -> list[bytes]:
         if left == 0:
             return lines + missing_key_lines(message, header_end, wanted)
     return lines + last
+
+
+@cython.cfunc
+def key_fields_not_in(lines: list[bytes]) -> dict[bytes, int]:
+    names = [line.partition(b":")[0] for line in lines]
+    return {name: max(most - names.count(name), 0) for name, most in KEY_FIELDS.items()}
 
 
 @cython.cfunc

@@ -17,6 +17,7 @@ from cython.cimports.cpython.bytes import PyBytes_AS_STRING, PyBytes_FromStringA
 
 POSITION_CAP = 31
 """Positions from this one on share a row."""
+_CAP = cython.declare(cython.uint, POSITION_CAP)
 
 CONTEXTS = {  # whether a symbol depends on: its position, the symbols before it
     "M1": (False, False),
@@ -64,24 +65,23 @@ class Contexts:
 
     @cython.cfunc
     def _keys(self, sequences: Sequences, nearest: cython.uint) -> bytes:
-        symbols = cython.cast(cython.p_const_uint, PyBytes_AS_STRING(sequences.symbols))
-        positions = cython.cast(cython.p_const_uint, PyBytes_AS_STRING(sequences.positions))
-        tags = cython.cast(cython.p_const_uint, PyBytes_AS_STRING(sequences.tags))
-        length: cython.size_t = min(map(len, sequences)) // 4
+        symbols = cython.cast(cython.p_const_uint, PyBytes_AS_STRING(sequences[0]))
+        positions = cython.cast(cython.p_const_uint, PyBytes_AS_STRING(sequences[1]))
+        tags = cython.cast(cython.p_const_uint, PyBytes_AS_STRING(sequences[2]))
+        length: cython.size_t = min(len(sequences[0]), len(sequences[1]), len(sequences[2])) // 4
         result: bytes = PyBytes_FromStringAndSize(cython.NULL, 8 * length)
         keys = cython.cast(cython.p_ulonglong, PyBytes_AS_STRING(result))
-        cap: cython.uint = POSITION_CAP if self._by_position else 0
         for_tag: cython.ulonglong = _multiplier(1)
-        for_position: cython.ulonglong = _multiplier(2)
+        for_position: cython.ulonglong = _multiplier(2) * self._by_position
         at: cython.size_t
         back: cython.uint
         for at in range(length):
-            keys[at] = (tags[at] + 1) * for_tag + min(positions[at], cap) * for_position
+            keys[at] = (tags[at] + 1) * for_tag + min(positions[at], _CAP) * for_position
         for back in range(nearest, self._history + 1):
             for_symbol: cython.ulonglong = _multiplier(3 + back)
             for at in range(back, length):
                 # The first symbols of a sequence have fewer before them.
-                keys[at] += (symbols[at - back] + 1) * (positions[at] >= back) * for_symbol
+                keys[at] += ((symbols[at - back] + 1) & -(positions[at] >= back)) * for_symbol
         return result
 
 

@@ -6,7 +6,7 @@ A member reads a message once, into a `bytes` array of slots. It scores and lear
 from abc import ABC, abstractmethod
 from array import array
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 from math import log
 
@@ -30,8 +30,13 @@ class Member(ABC):
         self._contexts = contexts
         self._slots = _hashed_slots(self.bits)
 
-    def attach(self, tables: Iterator[Table]) -> None:
-        self.tables = [next(tables) for _ in range(self.table_count)]
+    @property
+    def size(self) -> int:
+        """Of the buffer that it needs, in bytes."""
+        return 4 * self.table_count << self.bits
+
+    def attach(self, buffer: memoryview) -> None:
+        self.tables = [Table(buffer, lane, self.table_count) for lane in range(self.table_count)]
 
     def read(self, sequences: Sequence[Sequences]) -> bytes:
         """Each cell once, however often it occurs."""
@@ -44,6 +49,9 @@ class Member(ABC):
     def log_ratio(self, reading: bytes, lessons: Lessons) -> float:
         """The evidence for spam over ham."""
         return counts.total(self._terms(reading, lessons))
+
+    def score(self, reading: bytes, lessons: Lessons) -> float:
+        return self.log_ratio(reading, lessons) / self.norm(reading)
 
     def norm(self, reading: bytes) -> float:
         """What to divide the log ratio by, for long and short messages to compare."""
@@ -135,6 +143,8 @@ class Weights(Member):
 
     def log_ratio(self, reading: bytes, lessons: Lessons) -> float:
         return self.weigh(reading, lessons)[0]
+
+    score = log_ratio
 
     def weigh(self, reading: bytes, lessons: Lessons) -> tuple[float, float]:
         """The log ratio, and how large a coefficient would move it by one."""

@@ -17,20 +17,24 @@ class Table:
     """Signed 32-bit numbers in any buffer, such as a mapped file.
 
     Its length is a power of two. Slots are taken modulo that, so none can lie outside it.
+    Tables that are read together share a buffer as its lanes, so that a slot costs one cache miss.
     """
 
     _view: object
     _values: cython.p_int
-    _mask: cython.uint
+    _mask: cython.size_t
+    _lanes: cython.size_t
     _read_only: cython.bint
 
-    def __init__(self, buffer: object) -> None:
+    def __init__(self, buffer: object, lane: int = 0, lanes: int = 1) -> None:
         view = memoryview(buffer).cast("B")  # type: ignore[arg-type]
-        size = len(view) // 4
-        if size == 0 or size & (size - 1):
+        size = len(view) // 4 // lanes
+        if size == 0 or size & (size - 1) or not 0 <= lane < lanes:
             raise ValueError(f"a table needs a power of two of slots, not {size}")
         self._view = view
         self._values = cython.cast(cython.p_int, PyMemoryView_GET_BUFFER(view).buf)
+        self._values += cython.cast(cython.size_t, lane)
+        self._lanes = lanes
         self._mask = size - 1
         self._read_only = view.readonly
 
@@ -44,17 +48,21 @@ class Table:
             raise TypeError("a published table is read-only")
         where = cython.cast(cython.p_const_uint, PyBytes_AS_STRING(slots))
         values = cython.cast(cython.p_uint, self._values)  # unsigned sums may wrap
-        mask: cython.uint = self._mask
+        mask: cython.size_t = self._mask
+        lanes: cython.size_t = self._lanes
         at: cython.Py_ssize_t
         for at in range(len(slots) // 4):
-            values[where[at] & mask] += amount
+            values[(where[at] & mask) * lanes] += amount
 
     def at(self, slots: bytes) -> bytes:
         """The value in each slot, as an array of signed 32-bit numbers."""
         where = cython.cast(cython.p_const_uint, PyBytes_AS_STRING(slots))
         result: bytes = PyBytes_FromStringAndSize(cython.NULL, len(slots))
         values = cython.cast(cython.p_int, PyBytes_AS_STRING(result))
+        source: cython.p_int = self._values
+        mask: cython.size_t = self._mask
+        lanes: cython.size_t = self._lanes
         at: cython.Py_ssize_t
         for at in range(len(slots) // 4):
-            values[at] = self._values[where[at] & self._mask]
+            values[at] = source[(where[at] & mask) * lanes]
         return result
