@@ -62,7 +62,7 @@ def on_the_wire(parts: Iterable[bytes | memoryview]) -> Iterator[bytes]:
     """The parts with their dots stuffed, in slices, the last of which holds the end mark."""
     waiting = b""
     at_line_start = True
-    for part in map(memoryview, parts):
+    for part in parts:
         for start in range(0, len(part), SLICE_BYTES):
             if len(waiting) >= SLICE_BYTES:
                 yield waiting

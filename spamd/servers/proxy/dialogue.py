@@ -24,8 +24,7 @@ NO_SENDER = Reply.of("503 5.5.1 Send MAIL first")
 NO_RECIPIENTS = Reply.of("503 5.5.1 No valid recipients")
 IN_TRANSACTION = Reply.of("503 5.5.1 A mail transaction is in progress")
 
-COMMON_VERBS = ("MAIL", "RCPT", "DATA", "RSET", "NOOP", "QUIT")
-COMMON_VERBS += ("XFORWARD", "STARTTLS", "VRFY", "EXPN", "HELP")
+COMMON_VERBS = tuple("MAIL RCPT DATA RSET NOOP QUIT XFORWARD STARTTLS VRFY EXPN HELP".split())
 
 
 class Dialogue(Session):
