@@ -24,7 +24,8 @@ NO_SENDER = Reply.of("503 5.5.1 Send MAIL first")
 NO_RECIPIENTS = Reply.of("503 5.5.1 No valid recipients")
 IN_TRANSACTION = Reply.of("503 5.5.1 A mail transaction is in progress")
 
-COMMON_VERBS = tuple("MAIL RCPT DATA RSET NOOP QUIT XFORWARD STARTTLS VRFY EXPN HELP".split())
+TRANSACTION_VERBS = ("XFORWARD", "MAIL", "RCPT", "DATA", "RSET")
+COMMON_VERBS = (*TRANSACTION_VERBS, "NOOP", "QUIT", "STARTTLS", "VRFY", "EXPN", "HELP")
 
 
 class Dialogue(Session):
