@@ -12,19 +12,24 @@ INVISIBLE = cython.declare(cython.int, html_words.INVISIBLE)
 TINY = cython.declare(cython.int, html_words.TINY)
 
 
-def visibility(style: bytes, hidden: cython.int) -> int:
-    """Why text in this style is hidden, given why its parent's is; 0 if it shows."""
+def visibility(style: bytes, hidden: cython.int, undisplayed: cython.bint) -> int:
+    """Why text in this style is hidden, given why its parent's is; 0 if it shows.
+
+    `undisplayed` is the element's `hidden` attribute. Of two declarations, the later counts.
+    """
     data = cython.cast(p_const_uchar, style)  # Python ends it with a NUL, which stops each loop
     end: Py_ssize_t = len(style)
+    clear: cython.bint = False
     flat: cython.bint = False
+    capped: cython.bint = False
     clipped: cython.bint = False
     at: Py_ssize_t = 0
     while at < end:
         name: p_const_uchar = skip_space(data + at)
         if value := value_of(name, b"display"):
-            hidden |= GONE if after(value, b"none") else 0
+            undisplayed = after(value, b"none") != cython.NULL
         elif value := value_of(name, b"opacity"):
-            hidden |= GONE if 0 <= number(value) < 0.05 else 0
+            clear = 0 <= number(value) < 0.05
         elif value := value_of(name, b"visibility"):
             if after(value, b"hidden") or after(value, b"collapse"):
                 hidden |= INVISIBLE
@@ -32,13 +37,15 @@ def visibility(style: bytes, hidden: cython.int) -> int:
                 hidden &= ~INVISIBLE
         elif (value := value_of(name, b"font-size")) or (value := value_of(name, b"font")):
             hidden = with_font_size(value, hidden)
-        elif (value := value_of(name, b"max-height")) or (value := value_of(name, b"height")):
-            flat |= number(value) == 0
+        elif value := value_of(name, b"height"):
+            flat = number(value) == 0
+        elif value := value_of(name, b"max-height"):
+            capped = number(value) == 0
         elif value := value_of(name, b"overflow"):
             clipped = after(value, b"hidden") != cython.NULL
         found = cython.cast(p_const_uchar, memchr(data + at, ord(";"), end - at))
         at = found - data + 1 if found else end
-    return hidden | GONE if flat and clipped else hidden
+    return hidden | GONE if undisplayed or clear or (clipped and (flat or capped)) else hidden
 
 
 @cython.cfunc

@@ -12,14 +12,18 @@ from spamd.message.html_words import ELEMENTS, character_reference
 BLOCK = cython.declare(uchar, html_words.BLOCK)
 VOID = cython.declare(uchar, html_words.VOID)
 RAW = cython.declare(uchar, html_words.RAW)
-ENDS_ITS_LIKE = cython.declare(uchar, html_words.ENDS_ITS_LIKE)
+PARAGRAPH = cython.declare(uchar, html_words.PARAGRAPH)
+ITEM = cython.declare(uchar, html_words.ITEM)
+CELL = cython.declare(uchar, html_words.CELL)
+ROW = cython.declare(uchar, html_words.ROW)
 GONE = cython.declare(cython.int, html_words.GONE)
+TINY = cython.declare(cython.int, html_words.TINY)
 LONGEST_REFERENCE = cython.declare(Py_ssize_t, 40)
 
 # A hash table of the known elements. An unknown name goes by the free slot that it hashes to.
 SLOTS = cython.declare(cython.int, 1024)
 KEYS = cython.declare(bytearray, bytearray(SLOTS * cython.sizeof(ulonglong)))
-TRAITS = cython.declare(bytearray, bytearray(SLOTS))
+TRAITS = cython.declare(bytearray, bytearray(SLOTS + 1))
 
 
 def read_html(source: bytes) -> tuple[bytes, list[bytes], bytes]:
@@ -40,9 +44,10 @@ class Page:
     tags: p_uchar  # a tag is read as three bytes or more, and written with one more
     tags_size: Py_ssize_t
     links: list[bytes]
-    stack: p_int  # of open elements: `slot << 8`, and the parent's `hidden` in the low byte
+    stack: p_int  # of open elements: `slot << 20`, with the parent's `block << 8` and `hidden`
     depth: Py_ssize_t
     open_counts: p_int  # by slot
+    block: cython.int  # the slot of the innermost open block, or SLOTS
     hidden: cython.int  # why text is not shown here, or 0
     memory: list[object]  # owns what the pointers point to
 
@@ -54,6 +59,7 @@ class Page:
         self.tags = self.allocate(self.end + self.end // 3)
         self.stack = cython.cast(p_int, self.allocate(self.end // 3 * cython.sizeof(cython.int)))
         self.open_counts = cython.cast(p_int, self.allocate(SLOTS * cython.sizeof(cython.int)))
+        self.block = SLOTS
         self.links = []
 
     @cython.cfunc
@@ -113,8 +119,8 @@ class Page:
         start: Py_ssize_t = self.at
         slot: cython.int = self.read_name(start + 1)
         traits: uchar = cython.cast(p_uchar, TRAITS)[slot]
-        if traits & ENDS_ITS_LIKE and self.depth and self.stack[self.depth - 1] >> 8 == slot:
-            self.close(slot)
+        if traits & BLOCK and not traits & VOID:
+            self.close_before(traits)
         hidden: cython.int = self.read_attributes()
         if self.at == self.end:
             return
@@ -128,10 +134,12 @@ class Page:
         if traits & RAW:
             self.skip_raw_text(slot)
         elif not traits & VOID:
-            self.stack[self.depth] = slot << 8 | self.hidden
+            self.stack[self.depth] = slot << 20 | self.block << 8 | self.hidden
             self.depth += 1
             self.open_counts[slot] += 1
             self.hidden = hidden
+            if traits & BLOCK:
+                self.block = slot
 
     @cython.cfunc
     def read_end_tag(self) -> cython.void:
@@ -147,6 +155,8 @@ class Page:
         """Read up to the `>`, and return why the element's text is not shown, or 0."""
         data: p_const_uchar = self.data
         hidden: cython.int = self.hidden
+        undisplayed: cython.bint = False
+        style: bytes | None = None
         at: Py_ssize_t = self.at
         while at < self.end and data[at] != ord(">"):
             name: Py_ssize_t = at
@@ -156,8 +166,7 @@ class Page:
             while data[at] > ord(" ") and data[at] not in b"=/>":
                 at += 1
             key: ulonglong = key_of(data + name, at - name)
-            if key == HIDDEN:
-                hidden |= GONE
+            undisplayed |= key == HIDDEN
             at = self.skip_space(at)
             if data[at] != ord("="):
                 continue
@@ -171,12 +180,14 @@ class Page:
                 while data[stop] > ord(" ") and data[stop] != ord(">"):
                     stop += 1
                 at = stop
-            if key == STYLE:
-                hidden = visibility(data[start:stop], hidden)
+            if key == STYLE and style is None:
+                style = data[start:stop]
+            elif key == SIZE:  # of a <font>
+                hidden &= ~TINY
             elif key in (HREF, SRC, ACTION) and not self.hidden & GONE:
                 self.links.append(data[start:stop])
         self.at = at
-        return hidden
+        return visibility(style or b"", hidden, undisplayed) if style or undisplayed else hidden
 
     @cython.cfunc
     @cython.exceptval(check=False)
@@ -189,14 +200,23 @@ class Page:
 
     @cython.cfunc
     @cython.exceptval(check=False)
+    def close_before(self, traits: uchar) -> cython.void:
+        """Close what the start of this block ends, lest a hidden one hide all that follows."""
+        ended: uchar = PARAGRAPH | traits & (ITEM | CELL | ROW) | (CELL if traits & ROW else 0)
+        while cython.cast(p_uchar, TRAITS)[self.block] & ended:
+            self.close(self.block)
+
+    @cython.cfunc
+    @cython.exceptval(check=False)
     def close(self, slot: cython.int) -> cython.void:
         """Close the innermost open element of this name, and all that were left open within it."""
         closed: cython.int = -1
         while closed != slot:
             self.depth -= 1
-            closed = self.stack[self.depth] >> 8
+            closed = self.stack[self.depth] >> 20
             self.open_counts[closed] -= 1
         self.hidden = self.stack[self.depth] & 0xFF
+        self.block = self.stack[self.depth] >> 8 & 0xFFF
 
     @cython.cfunc
     @cython.exceptval(check=False)
@@ -305,6 +325,7 @@ def enter_elements() -> cython.void:
 
 HIDDEN = cython.declare(ulonglong, key_named(b"hidden"))
 STYLE = cython.declare(ulonglong, key_named(b"style"))
+SIZE = cython.declare(ulonglong, key_named(b"size"))
 HREF = cython.declare(ulonglong, key_named(b"href"))
 SRC = cython.declare(ulonglong, key_named(b"src"))
 ACTION = cython.declare(ulonglong, key_named(b"action"))

@@ -6,7 +6,11 @@ from functools import lru_cache
 BLOCK = 1  # starts a new line
 VOID = 2  # has no end tag
 RAW = 4  # holds no tags, and nothing that is shown
-ENDS_ITS_LIKE = 8  # the next of its name closes it
+# The end tag of these may be left out.
+PARAGRAPH = 8  # any block closes it
+ITEM = 16  # another item closes it
+CELL = 32  # another cell or a row closes it
+ROW = 64  # another row closes it
 
 # Why text is hidden. A child can undo the last two, and layouts rely on that.
 GONE = 1
@@ -18,7 +22,10 @@ ELEMENTS = {
     for traits, names in (
         (BLOCK, b"address article aside blockquote body caption center div dl fieldset figcaption"),
         (BLOCK, b"figure footer form h1 h2 h3 h4 h5 h6 header main nav ol pre section table ul"),
-        (BLOCK | ENDS_ITS_LIKE, b"dd dt li option p td th tr"),
+        (BLOCK | PARAGRAPH, b"p"),
+        (BLOCK | ITEM, b"dd dt li option"),
+        (BLOCK | CELL, b"td th"),
+        (BLOCK | ROW, b"tr"),
         (BLOCK | VOID, b"br hr"),
         (VOID, b"area base col embed img input link meta param source track wbr"),
         (RAW, b"script style title"),

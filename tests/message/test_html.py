@@ -28,6 +28,15 @@ from tests.message.building import HEADER, any_html, part, text_of
         ('<img style="display:none">a', "a"),
         ("<td><span hidden>x</td>a", "a"),
         ("<p hidden>x<p>a", "a"),
+        ("<p hidden>x<br>y<span>z<div>a</div>", "a"),
+        ("<table><tr><td hidden>x<tr><td>a", "a"),
+        ("<table><tr hidden><td><p>x<td>y<tr><td>a", "a"),
+        ("<table><tr><td hidden><table><tr><td>x</table>y<th>a", "a"),
+        ("<ul><li hidden><span>x<ul><li>y</ul><li>a", "a"),
+        ('<i style="font-size:0">x<font size=3>a</font></i>', "a"),
+        ('<i style="display:none;opacity:0;display:inline;opacity:1">a</i>', "a"),
+        ('<i style="max-height:0;height:auto;overflow:hidden">x</i>a', "a"),
+        ('<i style="" style="display:none">a</i><i hidden style="display:inline">b</i>', "ab"),
         ("<div hidden>" + "<b>" * 1000 + "x</div>a", "a"),
     ],
 )
@@ -46,6 +55,10 @@ def test_s3_a_link_and_an_image_are_markup():
         b"<A HREF='http://a.example/?b=1&amp;c=2'>",
         b"<img src=http://a.example/i.png>",
     ]
+
+
+def test_amp_mail_is_html():
+    assert text_of(part("<style>p{}</style><p>words", "text/x-amp-html")) == "words"
 
 
 def test_links_in_plain_text():
