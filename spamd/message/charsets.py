@@ -18,6 +18,7 @@ WIDER = {
     "windows_874": "cp874",
     "iso_8859_8_i": "iso8859_8",
     "gb2312": "gb18030",
+    "gb_2312_80": "gb18030",
     "gbk": "gb18030",
     "big5": "cp950",
     "euc_kr": "cp949",
@@ -51,7 +52,7 @@ def codec_for(charset: bytes) -> str:
 
 @lru_cache(maxsize=256)
 def _codec_for(charset: bytes) -> str:
-    label = charset.decode("latin-1").lower().strip("'\" ").partition(" ")[0]
+    label = re.split("[ (]", charset.decode("latin-1").lower().strip("'\" "))[0]
     name = re.sub("[^a-z0-9]+", "_", label.removeprefix("x-"))
     name = aliases.get(name, name)
     name = WIDER.get(name, name)

@@ -13,6 +13,7 @@ from spamd.message.links import first_and_last, links_in
 from spamd.message.mime import Part
 
 DISGUISED = 3  # times its plain size, with look-alikes or a mark on each letter
+HTML = (b"text/html", b"text/x-amp-html", b"text/watch-html")
 
 Content = tuple[bytes, list[bytes], bytes]
 """The text, the links and the tags of one part."""
@@ -41,9 +42,11 @@ def contents_of(parts: list[Part], codec: str) -> list[Content]:
 def content_of(source: bytes, kind: bytes) -> Content:
     links: list[bytes] = []
     tags = b""
-    if kind == b"text/html":
+    if kind in HTML:
         source, links, tags = read_html(source)
         tags = tidy(excerpt(tags, budgets.MARKUP_ZONE))
+    elif kind == b"text/calendar":  # RFC 5545 folds lines within words and links
+        source = source.replace(b"\r", b"").replace(b"\n ", b"").replace(b"\\n", b"\n")
     text = tidy(source)
     links += links_in(text)
     return excerpt(text, DISGUISED * budgets.TEXT_ZONE), links and first_and_last(links), tags

@@ -8,7 +8,7 @@ from cython.cimports.libc.string import memchr
 from spamd.message import budgets
 from spamd.message.charsets import UNKNOWN, codec_for
 from spamd.message.excerpts import excerpt
-from spamd.message.header import first_values, split_header
+from spamd.message.header import fields, first_values, split_header
 from spamd.message.sources import source_of
 from spamd.message.values import parameters
 
@@ -58,6 +58,8 @@ class Part:
         self.codec = codec_for(found[b"charset"]) if b"charset" in found else UNKNOWN
         is_multipart = kind.startswith(b"multipart/")
         self.boundary = found.get(b"boundary", b"").strip() if is_multipart else b""
+        if self.boundary.find(b" ") >= 0:
+            self.boundary = boundary_as_written(message, start, header_end, room) or self.boundary
         filename = parameters(disposition).get(b"filename") if disposition else None
         self.name = decodable(filename or found.get(b"name", b""))
 
@@ -86,6 +88,14 @@ def first_word(value: bytes) -> bytes:
     while at < LONGEST_TYPE and ord(" ") < data[at] < 127 and data[at] not in b'";(':
         at += 1
     return data[start:at].lower()
+
+
+@cython.cfunc
+def boundary_as_written(message: bytes, start: int, header_end: int, room: int) -> bytes:
+    """With its runs of spaces, which an unfolded value has lost."""
+    _, _, value, end = next(fields(message, start, header_end, (b"content-type",)))
+    line = message[value : min(end, value + room)].translate(None, b"\r\n")
+    return parameters(line.replace(b"\t", b" ")).get(b"boundary", b"").rstrip()
 
 
 @cython.cfunc

@@ -11,7 +11,10 @@ ENCODED_WORD = re.compile(rb"=\?([^?\s]*)\?([bBqQ])\?([^?]*)\?=")
 PARAMETER = re.compile(
     rb"""[; ]([\w*.-]+)\ ?=\ ?
     (?: "([^"\\]*(?:\\.[^"\\]*)*)
-      | ([^; ]*(?:\ (?![\w*.-]+=)[^; ]+)*)  # senders leave names with spaces unquoted
+      | ([^; ]*(?:\ (?!                    # senders leave names with spaces unquoted, so go on
+            [\w*.-]+=                      # up to the next parameter
+          | \([^;()]*\)\ ?(?:;|$)          # or a closing comment
+        )[^; ]+)*)
     )""",
     re.VERBOSE,
 )
