@@ -1,9 +1,10 @@
 """Every config key, with its type, its default and the rules that tie keys together."""
 
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from ipaddress import IPv4Network, IPv6Network
+from ipaddress import IPv4Network, IPv6Address, IPv6Network
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple, Self
 
@@ -22,6 +23,8 @@ Count = Annotated[int, Between(1, 2**40)]
 Network = IPv4Network | IPv6Network
 Role = Literal["junk", "trash", "sent", "drafts", "inbox", "other"]
 
+HOST_NAME = r"[A-Za-z0-9_.-]+"
+
 
 class Endpoint(NamedTuple):
     """`HOST:PORT`, `[IPV6]:PORT` or `unix:PATH`."""
@@ -35,9 +38,12 @@ class Endpoint(NamedTuple):
         if text.startswith("unix:/"):
             return cls(path=text.removeprefix("unix:"))
         host, _, port = text.rpartition(":")
-        if not (host and port.isascii() and port.isdigit() and 0 < int(port) < 65536):
-            raise ValueError(f"must be HOST:PORT or unix:/PATH, not {text!r}")
-        return cls(host.removeprefix("[").removesuffix("]"), int(port))
+        host = host.removeprefix("[").removesuffix("]")
+        if not re.fullmatch(HOST_NAME, host):
+            IPv6Address(host)  # raises ValueError for anything else, such as Postfix's inet:HOST
+        if not (port.isascii() and port.isdigit() and 0 < int(port) < 65536):
+            raise ValueError(f"{port!r} is not a port")
+        return cls(host, int(port))
 
     def __str__(self) -> str:
         if self.path:
@@ -128,7 +134,8 @@ class ModelSpec:
     @property
     def name(self) -> str:
         order = f" order {self.order}" if self.order > 1 else ""
-        return f"{self.kind} {self.unit}{order} {self.zone} {self.fit}"
+        smoothing = f" smoothing {self.smoothing:g}" if self.smoothing != 1 else ""
+        return f"{self.kind} {self.unit}{order} {self.zone} {self.fit}{smoothing}"
 
 
 DEFAULT_MODELS = (
@@ -185,6 +192,10 @@ class Settings:
                 raise ValueError(f"{name}.deliver needs `maildir`, which says where mailboxes lie")
         if self.database and not self.database.startswith(("postgresql://", "postgres://")):
             raise ValueError("database must start with postgresql://; leave it out for SQLite")
+        if self.hostname and not re.fullmatch(HOST_NAME, self.hostname):
+            raise ValueError(
+                f"hostname must be an ASCII name such as mx.example.org, not {self.hostname!r}"
+            )
         if not 0 < len(self.models) <= MAX_MODELS:
             raise ValueError(f"models must list from 1 to {MAX_MODELS} models")
         if len(set(self.models)) < len(self.models):

@@ -143,6 +143,8 @@ def _describe(kind: Any) -> str:
         noun = "a whole number" if arguments[0] is int else "a number"
         words = "from {} to {}" if bounds.ends_allowed else "above {} and below {}"
         return f"{noun} {words.format(bounds.low, bounds.high)}"
+    if dataclasses.is_dataclass(kind):
+        return f"a mapping of keys to values, such as `{dataclasses.fields(kind)[0].name}: ...`"
     return {
         bool: "true or false",
         str: "text",

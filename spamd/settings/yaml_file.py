@@ -22,6 +22,8 @@ class _Loader(yaml.SafeLoader):
                         problem=f"the key {key.value!r} is set twice", problem_mark=key.start_mark
                     )
                 seen.add(key.value)
+                if key.tag != "tag:yaml.org,2002:merge":
+                    key.tag = self.DEFAULT_SCALAR_TAG  # a folder may be named Off, or 2024.10
         return super().construct_mapping(node, deep)
 
 
@@ -40,6 +42,7 @@ def read_yaml(path: Path) -> object:
         raise ConfigError(f"{path} is not UTF-8 text; save it as UTF-8") from None
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise ConfigError(f"{path}{line}: not valid YAML: {error.problem}") from None
+        problem = ", ".join(filter(None, (error.context, error.problem)))
+        raise ConfigError(f"{path}{line}: not valid YAML: {problem}") from None
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise ConfigError(f"{path}: not valid YAML: {str(error).splitlines()[0]}") from None

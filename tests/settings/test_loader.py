@@ -39,6 +39,16 @@ def test_a_config_is_read(tmp_path):
     assert (settings.prior, settings.models) == (0.001, (ModelSpec("M3", "char", "text"),))
 
 
+def test_a_folder_keeps_its_name_as_written(tmp_path):
+    folders = load(tmp_path, "folders: {No: junk, 2024.10: other, 010: trash}").folders
+    assert list(folders) == ["No", "2024.10", "010"]
+
+
+def test_models_that_differ_have_different_names(tmp_path):
+    first, second = load(tmp_path, "models: [{kind: M1}, {kind: M1, smoothing: 0.5}]").models
+    assert first.name != second.name
+
+
 def test_an_empty_config_opens_no_listener_and_no_config_opens_one(tmp_path):
     assert load(tmp_path, "# nothing\n").smtp is None
     assert load_settings(None).smtp == MailListener(Endpoint("127.0.0.1", 10025), deliver="maildir")
@@ -63,6 +73,12 @@ def test_a_config_as_people_save_it_is_the_same(tmp_path, saved):
         ("smtp: {listen: 'a:1', deliver: maildir}", "smtp.deliver needs `maildir`"),
         ("lmtp: {listen: 'a:1', relay: 'a:2', reject_above: 0.99}", "would bounce mail"),
         ("http: {listen: 10080}", "http.listen must be HOST:PORT or unix:/PATH, not 10080"),
+        ("milter: {listen: 'inet:127.0.0.1:10027'}", "must be HOST:PORT or unix:/PATH"),
+        ("http: {listen: '[]:80'}", "must be HOST:PORT or unix:/PATH"),
+        ("http: {listen: '::1'}", "must be HOST:PORT or unix:/PATH"),
+        ("http: 127.0.0.1:80", "http must be a mapping of keys to values, such as `listen: ...`"),
+        ("hostname: münchen.example", "hostname must be an ASCII name"),
+        ("workers: 1\n---\nworkers: 2", "expected a single document"),
         ("workers: 0", "workers must be a whole number from 1 to 256, not 0"),
         ("workers: yes", "not True"),
         ("prior: 1", "prior must be a number above 0 and below 1 or 'auto', not 1"),
@@ -75,7 +91,7 @@ def test_a_config_as_people_save_it_is_the_same(tmp_path, saved):
         ("database: mysql://x", "database must start with postgresql://"),
         ("workers: 1\nworkers: 2", "line 2: not valid YAML: the key 'workers' is set twice"),
         ("smtp: {listen", "line 1: not valid YAML"),
-        ("- smtp", "the config must be a mapping of keys to values, not a list"),
+        ("- smtp", "such as `state_dir: ...`, not a list"),
         ("a: !!python/object/apply:os.getpid []", "not valid YAML"),
         ("[" * 5000, "not valid YAML"),
         ("workers: 2".encode("utf-16"), "not UTF-8"),
