@@ -1,5 +1,6 @@
 """Takes a score apart: by model, by token, and into the site's part and the user's."""
 
+import re
 from array import array
 from bisect import bisect_right
 from collections import Counter
@@ -14,12 +15,15 @@ from spamd.engine.site import Site
 from spamd.features.origin import origin_of
 from spamd.features.views import HEADER, ZONE_NUMBERS, Views
 from spamd.labels import Score
+from spamd.message.characters import tidy
+from spamd.message.content import plain_excerpt
 from spamd.message.zones import Zones
 from spamd.models import sparse
 from spamd.models.bayes import logistic
 from spamd.models.members import Weights
 
 USUAL_SLOTS = {"char": 700, "word": 150}  # in the reading of a message of usual length
+FIELD_NAME = re.compile(rb"[A-Za-z][\w.-]*:(?!//)")  # not the start of a time or of a link
 
 
 class Token(NamedTuple):
@@ -80,11 +84,11 @@ def explain(site: Site, table: bytes, views: Views, score: Score, prior: float) 
 
 
 def look_up(site: Site, table: bytes, word: str) -> list[Token]:
-    text = " ".join(word.split()).encode(errors="replace")
-    name, colon, value = text.partition(b":")
-    views = Views(
-        Zones(name.lower() + colon + value, b"", b"") if colon else Zones(b"", text, text)
-    )
+    text = tidy(" ".join(word.split()).encode(errors="replace"))
+    if name := FIELD_NAME.match(text):
+        views = Views(Zones(name[0].lower() + text[name.end() :], b"", b""))
+    else:
+        views = Views(Zones(b"", plain_excerpt(text, len(text), b" "), text))
     readings = site.read(views)
     factors = []
     for member, spec, reading, weight, scale in zip(
@@ -100,7 +104,18 @@ def look_up(site: Site, table: bytes, word: str) -> list[Token]:
         shrink = sqrt(part) if isinstance(member, Weights) else part
         factors.append(weight * scale * (1 if site.summary.recipe.is_textbook else shrink))
     tokens = _tokens(site, table, views, factors)
-    return [token for token in tokens if not (value and token.text.endswith(":"))]
+    return [token for token in tokens if len(tokens) == 1 or not token.text.endswith(":")]
+
+
+def named_words(views: Views, zone: int) -> Iterator[tuple[str, tuple[int, int]]]:
+    """Each word of a zone as its token is written, and where it lies."""
+    data, edges = views.zones[zone], array("I", views.words(zone)[1])
+    name = ""
+    for start, end in zip(edges[::2], edges[1::2], strict=True):
+        text = data[start:end].decode(errors="replace").lower()
+        if zone == HEADER and (start == 0 or data[start - 1] == ord("\n")):
+            name, text = text + ":", ""
+        yield name + text, (start, end)
 
 
 def _weights(site: Site) -> list[float]:
@@ -156,18 +171,11 @@ def _tally_words(
     site: Site, views: Views, zone: int, tallies: dict[tuple[int, str], _Tally]
 ) -> Iterator[_Tally]:
     """The tally of each word of a zone, in order. Equal words share one."""
-    data = views.zones[zone]
-    sequences, spans = views.words(zone)
-    edges = array("I", spans)
-    slots = site.vocabulary.each_slot([sequences])
+    slots = site.vocabulary.each_slot([views.words(zone)[0]])
     in_ham, in_spam = (array("i", table.at(slots)) for table in site.vocabulary.tables)
-    name = ""
-    for start, end, ham, spam in zip(edges[::2], edges[1::2], in_ham, in_spam, strict=True):
-        text = data[start:end].decode(errors="replace").lower()
-        if zone == HEADER and (start == 0 or data[start - 1] == ord("\n")):
-            name, text = text + ":", ""
-        tally = tallies.setdefault((zone, name + text), _Tally(ham, spam))
-        tally.spans.append((start, end))
+    for (text, span), ham, spam in zip(named_words(views, zone), in_ham, in_spam, strict=True):
+        tally = tallies.setdefault((zone, text), _Tally(ham, spam))
+        tally.spans.append(span)
         yield tally
 
 

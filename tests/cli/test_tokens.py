@@ -30,6 +30,20 @@ def test_a_word_is_looked_up_whatever_its_case(config):
     assert found["xylophone"]["spam_count"] == found["xylophone"]["ham_count"] == 0
 
 
+@pytest.mark.parametrize(
+    ("typed", "words"),
+    [
+        ("\uff4aackpot", ["jackpot"]),
+        ("j\u0430ck\u200bpot", ["jackpot"]),
+        ("10:30", ["10", "30"]),
+        ("ftp://jackpot", ["ftp", "jackpot"]),
+        ("Subject:", ["subject:"]),
+    ],
+)
+def test_a_word_is_read_as_it_would_be_in_mail(config, typed, words):
+    assert sorted(tokens(config, typed)) == words
+
+
 def test_a_users_own_part_is_shown(config):
     assert tokens(config, "--user", CY, "biopsy")["biopsy"]["user_log_odds"] < 0
     assert tokens(config, "biopsy")["biopsy"]["user_log_odds"] == 0
