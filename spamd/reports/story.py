@@ -73,6 +73,11 @@ class Story:
         if self.score.verdict is Verdict.UNSURE and not (spam and ham):
             return f"{basis} Teach it some of each, by moving mail or with `spamd learn`."
         low, high = self.settings.thresholds.ham, self.settings.thresholds.spam
+        if self.score.verdict is Verdict.UNSURE and self.score.probability >= high:
+            return (
+                f"{basis} With so little ham, it takes more than {100 * high:g}% to call mail "
+                "spam. Teach it more ham."
+            )
         return f"{basis} The verdict is ham up to {100 * low:g}% and spam from {100 * high:g}%."
 
     @property

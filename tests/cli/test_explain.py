@@ -47,7 +47,10 @@ def test_words_stand_on_the_side_that_they_were_learned_for(config, mixed):
     assert "Subject  casino agenda" in text
 
 
-def test_the_users_part_is_set_apart(config):
+def test_the_users_part_is_set_apart(tmp_path):
+    config = taught_site(tmp_path)
+    teach(config, "ham", map(newsletter, range(10, 30)))  # so that Ana differs from the site
+    teach(config, "spam", map(newsletter, range(3, 6)), ANA)
     text = spamd("explain", "--user", ANA, "-", config=config, stdin=newsletter(9)).stdout
     assert text.startswith("Spam: ")
     assert re.search(rf"What {ANA} has taught .* \+\d", text)
@@ -58,6 +61,17 @@ def test_before_any_lesson_it_says_what_to_do(mixed):
     text = spamd("explain", mixed).stdout
     assert text.startswith("Unsure: 50% chance of spam")
     assert "Teach it some of each" in " ".join(text.split())
+
+
+def test_it_says_why_a_high_chance_is_only_unsure(tmp_path):
+    config = write_config(tmp_path)
+    teach(config, "spam", map(spam, range(200)))
+    teach(config, "ham", [ham(0)])
+    just_below = explained(config, "-", stdin=spam(300))["probability"] ** 1.1
+    write_config(tmp_path, thresholds={"spam": just_below})
+    text = " ".join(spamd("explain", "-", config=config, stdin=spam(300)).stdout.split())
+    assert text.startswith("Unsure: ")
+    assert "With so little ham, it takes more than" in text
 
 
 def test_colour_is_only_for_a_terminal_that_wants_it(config, mixed):
