@@ -7,11 +7,14 @@ import click
 
 from spamd.cli.options import config_option
 from spamd.errors import InputError
+from spamd.reports.output_files import check_output
 from spamd.reports.wording import counted
 from spamd.settings import Settings
 from spamd.store.backups import write_backup
 from spamd.store.database import open_database
 from spamd.store.names import LEDGER_FILE, has_ledger
+
+SQLITE_ENDINGS = ("", "-wal", "-shm")
 
 
 @click.command()
@@ -22,12 +25,18 @@ def command(settings: Settings, file: Path) -> None:
 
     The file holds excerpts of private mail, so only its owner may read it.
     """
-    if not has_ledger(settings):
-        raise InputError(f"{settings.state_dir} holds no ledger; is this the right config?")
-    if file.resolve() == (settings.state_dir / LEDGER_FILE).resolve():
+    require_ledger(settings)
+    ledger = (settings.state_dir / LEDGER_FILE).resolve()
+    if str(file.resolve()) in [f"{ledger}{ending}" for ending in SQLITE_ENDINGS]:
         raise InputError(f"{file} is the ledger itself; name another file")
     if file.exists() and not file.is_file():
         raise InputError(f"{file} is not a regular file; name a file for the backup")
+    check_output(file)
     with closing(open_database(settings)) as database:
         lessons = write_backup(database, file)
     print(f"Saved {counted(lessons, 'lesson')} in {file}.")
+
+
+def require_ledger(settings: Settings) -> None:
+    if not has_ledger(settings):
+        raise InputError(f"{settings.state_dir} holds no ledger; is this the right config?")

@@ -4,7 +4,6 @@ import json
 import random
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,7 +16,7 @@ from spamd.errors import InputError, SpamdError
 from spamd.labels import Label
 from spamd.mailboxes.files import read_message
 from spamd.reports.corpus import read_index
-from spamd.reports.private_file import open_private
+from spamd.reports.output_files import check_output, write_private
 from spamd.settings import Settings
 
 if TYPE_CHECKING:
@@ -62,20 +61,18 @@ def command(
     entries = _entries(settings, corpus)
     if seed is not None:
         random.Random(seed).shuffle(entries)
-    with ExitStack() as files:
-        # Opened first, so that a wrong path does not cost a whole replay.
-        scores_file = scores and files.enter_context(scores.open("w"))
-        report_file = report and files.enter_context(open_private(report))
-        trials = list(replay(settings, _readable(settings, entries), Feedback(feedback)))
-        if not trials:
-            raise InputError(f"{corpus}: holds no mail to replay")
-        evaluation = Evaluation(str(corpus), trials, Feedback(feedback), settings.thresholds)
-        if scores_file:
-            scores_file.writelines(f"{t.label} {t.score.log_odds!r}\n" for t in trials)
-        if report_file:
-            from spamd.reports.evaluation_page import evaluation_page
+    for output in filter(None, (scores, report)):
+        check_output(output)
+    trials = list(replay(settings, _readable(settings, entries), Feedback(feedback)))
+    if not trials:
+        raise InputError(f"{corpus}: holds no mail to replay")
+    evaluation = Evaluation(str(corpus), trials, Feedback(feedback), settings.thresholds)
+    if scores:
+        scores.write_text("".join(f"{t.label} {t.score.log_odds!r}\n" for t in trials))
+    if report:
+        from spamd.reports.evaluation_page import evaluation_page
 
-            report_file.write(evaluation_page(evaluation))
+        write_private(report, evaluation_page(evaluation))
     if as_json:
         print(json.dumps(evaluation.as_json()))
     else:

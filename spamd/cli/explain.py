@@ -55,11 +55,11 @@ def command(
     explanation = open_scorer(settings, user).explain(read_zones(message), user)
     story = Story(explanation, message, user, settings, count)
     if page:
-        from spamd.reports.private_file import open_private
+        from spamd.reports.output_files import check_output, write_private
         from spamd.reports.story_page import story_page
 
-        with open_private(page) as file:
-            file.write(story_page(story))
+        check_output(page)
+        write_private(page, story_page(story))
     if as_json:
         print(json.dumps(story.as_json(name)))
     else:

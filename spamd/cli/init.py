@@ -1,3 +1,5 @@
+"""`spamd init`"""
+
 import shlex
 from pathlib import Path
 
@@ -26,6 +28,8 @@ def command(file: Path | None, config: Path, force: bool) -> None:
     if path == Path("-"):
         click.echo(text, nl=False)
         return
+    if path.is_dir():
+        raise SpamdError(f"{path} is a folder; name a file, such as {path / 'spamd.yaml'}")
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         with path.open("w" if force else "x", encoding="utf-8") as output:

@@ -4,6 +4,7 @@ from contextlib import closing
 
 import click
 
+from spamd.cli.backup import require_ledger
 from spamd.cli.options import config_option
 from spamd.cli.terminal import track_training
 from spamd.engine.trainer import Trainer
@@ -19,6 +20,7 @@ def command(settings: Settings) -> None:
 
     Mail is scored with the old tables until the new ones are whole.
     """
+    require_ledger(settings)
     with closing(Trainer(settings, track_training)) as trainer:
         trainer.rebuild()
         print(f"Rebuilt the tables from {counted(count_lessons(trainer.database), 'lesson')}.")

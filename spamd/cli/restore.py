@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from spamd.cli.options import config_option
+from spamd.cli.terminal import track_training
 from spamd.engine.trainer import Trainer
 from spamd.reports.wording import counted
 from spamd.settings import Settings
@@ -21,7 +22,7 @@ def command(settings: Settings, file: Path) -> None:
 
     It works with the daemon up or down, and from either kind of database to either.
     """
-    with open_backup(file) as backup, closing(Trainer(settings)) as trainer:
+    with open_backup(file) as backup, closing(Trainer(settings, track_training)) as trainer:
         replaced = trainer.restore(backup)
         print(f"Restored {counted(count_lessons(backup), 'lesson')}.")
     if replaced:

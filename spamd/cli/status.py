@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator
 from contextlib import closing, suppress
-from datetime import datetime
 from typing import Any
 
 import click
@@ -13,7 +12,7 @@ from spamd.daemon.control_client import ControlClient
 from spamd.errors import UnavailableError
 from spamd.labels import SITE
 from spamd.message.inert import inert
-from spamd.reports.wording import counted
+from spamd.reports.wording import counted, moment
 from spamd.settings import Settings
 from spamd.store.database import open_database
 from spamd.store.ledger import Ledger
@@ -65,7 +64,7 @@ def _lines(status: dict[str, Any], settings: Settings) -> Iterator[tuple[str, st
     yield "State", status["state_dir"]
     if daemon := status["daemon"]:
         workers = counted(daemon["workers"], "worker")
-        yield "Daemon", f"running since {_when(daemon['started'])}, pid {daemon['pid']}, {workers}"
+        yield "Daemon", f"running since {moment(daemon['started'])}, pid {daemon['pid']}, {workers}"
         for name, address in daemon["listeners"].items():
             yield "", f"{name} on {address}"
         yield "Backlog", f"{counted(daemon['backlog'], 'message')} to look at"
@@ -73,7 +72,7 @@ def _lines(status: dict[str, Any], settings: Settings) -> Iterator[tuple[str, st
         yield "Daemon", f"not running: nothing answers at {settings.control_socket}"
     spam, ham = status["spam_lessons"], status["ham_lessons"]
     users = counted(status["users"], "user")
-    yield "Lessons", f"{spam} spam and {ham} ham; {users} with lessons of their own"
+    yield "Lessons", f"{spam:,} spam and {ham:,} ham; {users} with lessons of their own"
     needed = {"spam": not spam, "ham": not ham and settings.ham_model == "learned"}
     if lacking := " and ".join(label for label in needed if needed[label]):
         yield "", f"every verdict is `unsure` until it has learned some {lacking}"
@@ -81,11 +80,7 @@ def _lines(status: dict[str, Any], settings: Settings) -> Iterator[tuple[str, st
         whose = last["user"] or "the site"
         yield (
             "Last lesson",
-            f"{_when(last['time'])}, {last['label']} for {whose} ({last['source']})",
+            f"{moment(last['time'])}, {last['label']} for {whose} ({last['source']})",
         )
     for number, name in enumerate(status["models"]):
         yield "" if number else "Models", name
-
-
-def _when(seconds: float) -> str:
-    return f"{datetime.fromtimestamp(seconds):%Y-%m-%d %H:%M:%S}"

@@ -13,13 +13,14 @@ from spamd.labels import SITE
 from spamd.reports.story import strongest, token_json
 from spamd.reports.wording import WEIGHTS_NOTE
 from spamd.settings import Settings
+from spamd.store.names import has_ledger
 
 
 @click.command("tokens")
 @click.argument("words", metavar="[WORD]...", nargs=-1)
 @user_option
 @click.option(
-    "--count", type=click.IntRange(0), default=15, help="Words to list each way. Default: 15."
+    "--count", type=click.IntRange(1), default=15, help="Words to list each way. Default: 15."
 )
 @json_option
 @config_option
@@ -70,6 +71,8 @@ def _own_tokens(settings: Settings, scorer: Scorer, user: str) -> list[Token]:
     from spamd.engine.trainer import Trainer
     from spamd.reports.vocabulary import own_tokens
 
+    if not has_ledger(settings):
+        return []
     with closing(Trainer(settings)) as store:
         lessons = ((record.label, zones) for record, zones in store.ledger.excerpts(user))
         return own_tokens(scorer, user, lessons)

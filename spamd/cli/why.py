@@ -20,6 +20,7 @@ from spamd.message.fields import field_values
 from spamd.message.stamp import stamped_verdict
 from spamd.reports.wording import counted
 from spamd.settings import Settings
+from spamd.store.names import has_ledger
 
 if TYPE_CHECKING:
     from spamd.reports.history import History
@@ -103,8 +104,10 @@ def _histories(
     from spamd.engine.trainer import Trainer
     from spamd.reports.history import History
 
-    with closing(Trainer(settings)) as store:
-        for key, (message, path, folders) in matches.items():
-            delivery = store.deliveries.find(user, key)
-            lessons = [found for who in (user, SITE) if (found := store.ledger.find(who, key))]
-            yield History(folders, path, delivery, stamped_verdict(message), lessons), message
+    for key, (message, path, folders) in matches.items():
+        delivery, lessons = None, []
+        if has_ledger(settings):
+            with closing(Trainer(settings)) as store:
+                delivery = store.deliveries.find(user, key)
+                lessons = [found for who in (user, SITE) if (found := store.ledger.find(who, key))]
+        yield History(folders, path, delivery, stamped_verdict(message), lessons), message

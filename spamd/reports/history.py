@@ -1,11 +1,10 @@
 """What has happened to one stored message: its verdict at delivery, and any lesson since."""
 
-from datetime import datetime
 from typing import Any, NamedTuple
 
 from spamd.labels import SITE, Source, Verdict
 from spamd.message.inert import inert
-from spamd.reports.wording import chance
+from spamd.reports.wording import chance, moment
 from spamd.store.deliveries import Delivery
 from spamd.store.records import LessonRecord
 
@@ -28,7 +27,7 @@ class History(NamedTuple):
     def facts(self) -> list[tuple[str, str]]:
         lessons = [
             f"{lesson.label.capitalize()}{' for the site' if lesson.user == SITE else ''}, "
-            f"on {_moment(lesson.time)}, {REASONS[lesson.source]}"
+            f"on {moment(lesson.time)}, {REASONS[lesson.source]}"
             for lesson in self.lessons
         ]
         return [
@@ -40,7 +39,7 @@ class History(NamedTuple):
     def _delivered(self) -> str:
         if self.delivery:
             verdict, probability, _ = self.delivery.score
-            when = _moment(self.delivery.time)
+            when = moment(self.delivery.time)
             return f"As {verdict} ({chance(probability)} chance of spam), on {when}"
         if self.stamp:
             return f"As {self.stamp}, says its X-Spam-Verdict field; spamd holds no record of it"
@@ -62,7 +61,3 @@ class History(NamedTuple):
                 for lesson in self.lessons
             ],
         }
-
-
-def _moment(time: float) -> str:
-    return f"{datetime.fromtimestamp(time).astimezone():%Y-%m-%d %H:%M %Z}"

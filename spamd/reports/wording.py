@@ -1,5 +1,7 @@
 """Numbers, notes and text from mail, written the same way in every report."""
 
+from datetime import datetime
+
 from spamd.message.inert import inert
 
 WEIGHTS_NOTE = "Weights add up. Each +0.7 doubles the odds of spam, and each -0.7 halves them."
@@ -28,6 +30,10 @@ def counted(number: int, noun: str) -> str:
 
 def part_of(part: int, whole: int) -> str:
     return f"{part:,} ({part / whole:.2%})" if whole else "0"
+
+
+def moment(time: float) -> str:
+    return f"{datetime.fromtimestamp(time).astimezone():%Y-%m-%d %H:%M %Z}"
 
 
 def clipped(text: str, length: int) -> str:

@@ -129,7 +129,7 @@ def test_one_class_still_gets_figures_and_a_report(tmp_path):
         (["missing"], "No such file"),
         (["corpus/data"], "has no file `index`"),
         (["corpus/data/1"], "line 1: expected `spam PATH`"),
-        (["corpus", "--report", "missing/page.html"], "missing/page.html: No such file"),
+        (["corpus", "--report", "missing/page.html"], "missing/page.html: there is no folder"),
     ],
 )
 def test_bad_input_gets_one_line(small, arguments, complaint):
