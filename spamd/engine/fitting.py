@@ -18,6 +18,8 @@ from spamd.store.ledger import Ledger
 from spamd.store.records import LessonRecord
 
 SAMPLES = 4000  # the latest ones fit the stacking
+# With lessons of one class alone, all mail looks like that class. A few must not make it certain.
+LESSONS_FOR_HALF_A_SAY = 4
 
 # Stacking needs a fair sample of the mail. A user's moves are nearly all mistakes of ours, and
 # what a user keeps is all ham, so neither is one. From the rest it takes a mistake only as right
@@ -146,6 +148,9 @@ class Fitting:
             self._samples = self._fits.latest_samples(SAMPLES)
         old = self.site.summary
         experts = old.recipe.fit_experts(self._samples, old.experts)
+        if not all(old.lessons):
+            share = sum(old.lessons) / (sum(old.lessons) + LESSONS_FOR_HALF_A_SAY)
+            experts = [expert.weakened(share) for expert in experts]
         self.site.summary = old._replace(experts=experts).renewed(old.generation)
         self._database.set_fact("site", self.site.summary.to_json())
         self._database.set_fact("progress", json.dumps(asdict(self.progress)))

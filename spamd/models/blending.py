@@ -27,6 +27,9 @@ class Expert(NamedTuple):
     def log_odds(self, scores: Sequence[float]) -> float:
         return self.bias + sum(map(mul, self.weights, scores))
 
+    def weakened(self, share: float) -> "Expert":
+        return self._replace(weights=[weight * share for weight in self.weights])
+
 
 def blend(experts: Sequence[Expert], scores: Sequence[float]) -> float:
     """The log odds of the experts' posterior-weighted prediction."""

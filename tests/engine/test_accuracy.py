@@ -82,6 +82,11 @@ def test_s1_lopsided_training_does_not_make_ham_spam(request, order, spam, ham):
     assert share(box, of_label(lessons, "ham")[1000:], "spam") <= 0.002
 
 
+def test_one_spam_lesson_does_not_make_all_mail_look_certain(shuffled_mail):
+    box = sandbox(of_label(shuffled_mail, "spam")[:1])
+    assert max(box.score(each.zones).probability for each in of_label(shuffled_mail, "ham")) < 0.8
+
+
 def picture(number):
     return mail.message(
         "",
