@@ -18,7 +18,7 @@ class Batch:
 
     def messages(self, verb: str | None) -> Iterator[tuple[str, bytes]]:
         """Each message with its name. `verb` labels the progress bar; None means no bar."""
-        gc.freeze()  # or the collector walks every imported module again and again
+        gc.freeze()  # spares the last collection, at exit
         items = messages_in(self._paths, self._limit)
         if verb and sys.stderr.isatty():
             items = with_progress(items, verb, count_hint(self._paths))

@@ -1,5 +1,6 @@
 """The `spamd` command. It imports only the subcommand that was asked for."""
 
+import gc
 import sys
 from importlib import import_module
 
@@ -14,6 +15,8 @@ COMMANDS = (
     *("learn", "forget", "score", "explain", "why", "tokens", "eval"),
     *("users", "rebuild", "backup", "restore", "strings"),
 )
+# At Python's 700, the collector walks the imported modules and a batch's lessons again and again.
+OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 class _LazyGroup(click.Group):
@@ -34,6 +37,7 @@ def cli() -> None:
 
 
 def main() -> None:
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     try:
         sys.exit(cli(prog_name="spamd", standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:

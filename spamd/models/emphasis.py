@@ -4,7 +4,7 @@
 A cell counts for more the rarer it is and the more it leans to spam. A lean to ham earns nothing,
 since spammers pad their mail with ordinary words.
 
-Counts and weights come as arrays of signed 32-bit numbers, from `Table.at`.
+`cells` holds their ham counts, spam counts and weights, from `Table.three_lanes_at`.
 """
 
 import cython
@@ -13,13 +13,12 @@ from cython.cimports.libc.math import fabsf, sqrt
 from cython.cimports.libc.string import memcpy
 
 
-def emphases(
-    in_ham: bytes, in_spam: bytes, ham_lessons: cython.float, spam_lessons: cython.float
-) -> bytes:
+@cython.ccall
+def emphases(cells: bytes, ham_lessons: cython.float, spam_lessons: cython.float) -> bytes:
     """An array of 32-bit floats, all positive."""
-    count: cython.Py_ssize_t = min(len(in_ham), len(in_spam)) // 4
-    hams = cython.cast(cython.p_const_int, PyBytes_AS_STRING(in_ham))
-    spams = cython.cast(cython.p_const_int, PyBytes_AS_STRING(in_spam))
+    count: cython.Py_ssize_t = len(cells) // 12
+    hams = cython.cast(cython.p_const_int, PyBytes_AS_STRING(cells))
+    spams: cython.p_const_int = hams + count
     result: bytes = PyBytes_FromStringAndSize(cython.NULL, 4 * count)
     emphasis = cython.cast(cython.p_float, PyBytes_AS_STRING(result))
     one: cython.float = 1  # a bare number would be a double, and halve the speed
@@ -41,14 +40,19 @@ def emphases(
     return result
 
 
-def weigh(weights: bytes, emphases: bytes) -> tuple[float, float]:
+def weigh(
+    cells: bytes, ham_lessons: cython.float, spam_lessons: cython.float
+) -> tuple[float, float]:
     """The emphasised sum of the weights, and the length of the reading as a vector."""
-    weight = cython.cast(cython.p_const_int, PyBytes_AS_STRING(weights))
-    emphasis = cython.cast(cython.p_float, PyBytes_AS_STRING(emphases))
+    count: cython.Py_ssize_t = len(cells) // 12
+    weight = cython.cast(cython.p_const_int, PyBytes_AS_STRING(cells))
+    weight += 2 * count
+    stresses: bytes = emphases(cells, ham_lessons, spam_lessons)
+    emphasis = cython.cast(cython.p_float, PyBytes_AS_STRING(stresses))
     total: cython.double = 0
     square: cython.double = 0
     at: cython.Py_ssize_t
-    for at in range(min(len(weights), len(emphases)) // 4):
+    for at in range(count):
         total += weight[at] * cython.cast(cython.double, emphasis[at])
         square += emphasis[at]
     return total, sqrt(max(square, 1))

@@ -148,7 +148,7 @@ class Weights(Member):
 
     def weigh(self, reading: bytes, lessons: Lessons) -> tuple[float, float]:
         """The log ratio, and how large a coefficient would move it by one."""
-        total, length = emphasis.weigh(self.tables[2].at(reading), self._emphases(reading, lessons))
+        total, length = emphasis.weigh(self.tables[0].three_lanes_at(reading), *lessons)
         return total / length / self.UNIT, self.UNIT / length
 
     def norm(self, reading: bytes) -> float:
@@ -158,11 +158,9 @@ class Weights(Member):
         """Add to a lesson's coefficient."""
         self.tables[2].add(reading, change if spam else -change)
 
-    def _emphases(self, reading: bytes, lessons: Lessons) -> bytes:
-        return emphasis.emphases(self.tables[0].at(reading), self.tables[1].at(reading), *lessons)
-
     def _terms(self, reading: bytes, lessons: Lessons) -> bytes:
         scale = self.weigh(reading, lessons)[1] / self.UNIT**2
         weights = array("i", self.tables[2].at(reading))
-        pairs = zip(weights, array("f", self._emphases(reading, lessons)), strict=True)
+        stresses = emphasis.emphases(self.tables[0].three_lanes_at(reading), *lessons)
+        pairs = zip(weights, array("f", stresses), strict=True)
         return array("d", [weight * stress * scale for weight, stress in pairs]).tobytes()

@@ -66,3 +66,19 @@ class Table:
         for at in range(len(slots) // 4):
             values[at] = source[(where[at] & mask) * lanes]
         return result
+
+    def three_lanes_at(self, slots: bytes) -> bytes:
+        """What `at` gives for each of the buffer's three lanes, end to end, in one pass."""
+        if self._lanes != 3:
+            raise TypeError("this table is not one of three lanes")
+        count: cython.Py_ssize_t = len(slots) // 4
+        where = cython.cast(cython.p_const_uint, PyBytes_AS_STRING(slots))
+        result: bytes = PyBytes_FromStringAndSize(cython.NULL, 12 * count)
+        values = cython.cast(cython.p_int, PyBytes_AS_STRING(result))
+        source = cython.cast(cython.p_int, PyMemoryView_GET_BUFFER(self._view).buf)
+        mask: cython.size_t = self._mask
+        at: cython.Py_ssize_t
+        for at in range(count):
+            slot: cython.p_int = source + (where[at] & mask) * 3
+            values[at], values[count + at], values[2 * count + at] = slot[0], slot[1], slot[2]
+        return result

@@ -38,6 +38,13 @@ def test_no_slot_lies_outside_a_table(slots):
     assert list(counts) == [-3 * sum(slot % 8 == n for slot in slots) for n in range(8)]
 
 
+@given(st.lists(keys))
+def test_three_lanes_at_once_are_each_lane_in_turn(slots):
+    lanes = [Table(array("i", range(24)), lane, 3) for lane in range(3)]
+    data = array("I", slots).tobytes()
+    assert lanes[1].three_lanes_at(data) == b"".join(lane.at(data) for lane in lanes)
+
+
 def test_a_mapped_table_cannot_be_written():
     with pytest.raises(TypeError, match="read-only"):
         Table(bytes(16)).add(bytes(4), 1)
@@ -48,7 +55,7 @@ def test_emphasis_is_lean_to_spam_times_rarity(ham, spam):
     seen, shares = ham + spam, (ham / 701, spam / 301)
     chance = (0.5 + seen * shares[1] / (sum(shares) or 1)) / (1 + seen)
     expected = (1 + max(log(chance / (1 - chance)), 0)) * (5 + log(1002 / (seen + 1)))
-    found = emphases(array("i", [ham]).tobytes(), array("i", [spam]).tobytes(), 700, 300)
+    found = emphases(array("i", [ham, spam, 0]).tobytes(), 700, 300)
     assert array("f", found)[0] == pytest.approx(expected, rel=0.07)
 
 
