@@ -10,6 +10,7 @@ from spamd.settings.keys import Role
 MAX_DEPTH = 12
 MAX_DIRECTORIES = 20_000
 MESSAGE_DIRECTORIES = ("new", "cur")  # mail moves from new to cur, so this order misses none
+BEFORE_FLAGS = ":2,"
 
 
 class Folder(NamedTuple):
@@ -67,9 +68,9 @@ def is_bookkeeping(file_name: str) -> bool:
 
 def unique_name(path: str) -> str:
     """The part of a file's name that stays when its flags change."""
-    return path.rpartition("/")[2].partition(":2,")[0]
+    return path.rpartition("/")[2].partition(BEFORE_FLAGS)[0]
 
 
 def flags_of(path: str) -> str:
     """S is seen, R answered, P forwarded, F flagged, T deleted and D a draft."""
-    return path.rpartition("/")[2].partition(":2,")[2]
+    return path.rpartition("/")[2].partition(BEFORE_FLAGS)[2]

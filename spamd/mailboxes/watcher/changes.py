@@ -67,7 +67,7 @@ class Changes:
 
     def history(self) -> History:
         tables = [record.table for record in self._records.values()]
-        tables += (table_of(listing.entries.values()) for listing in self.listings)
+        tables += (listing.table() for listing in self.listings)
         return History([self._gone, *map(opened, tables)], self._just_left)
 
     def states(self, unfinished: Collection[Listing]) -> States:

@@ -4,7 +4,10 @@ import os
 import time
 from collections.abc import Collection
 
-from spamd.mailboxes.maildir import Folder, flags_of, message_files, unique_name
+import numpy as np
+from numpy.typing import NDArray
+
+from spamd.mailboxes.maildir import BEFORE_FLAGS, Folder, flags_of, message_files
 from spamd.mailboxes.watcher.place import NEVER, UNSURE, short_key, stamp_of
 from spamd.mailboxes.watcher.records import ROLES, Entry, Record, Step, entries_of, table_of
 
@@ -16,38 +19,51 @@ class Listing:
         self.is_new = known is None
         self._inode = os.stat(folder.path).st_ino
         self._stamp = stamp_of(folder.directories)
-        # A file that is marked as deleted is as good as gone, however late the expunge.
-        self.paths = {
-            short_key(unique_name(file.name)): file.path
-            for file in message_files(folder)
-            if "T" not in flags_of(file.name)
-        }
-        self.entries: dict[int, Entry] = {}
-        self.left: list[Entry] = []
-        for entry in entries_of(known.table) if known else ():
-            if entry.name in self.paths and entry.name not in deleted:
-                self.entries[entry.name] = entry
-            else:
-                self.left.append(entry)
+        self.paths: dict[int, str] = {}
+        flagged = []
+        for file in message_files(folder):
+            unique, _, flags = file.name.partition(BEFORE_FLAGS)
+            if "T" not in flags:  # marked as deleted is as good as gone, however late the expunge
+                self.paths[name := short_key(unique)] = file.path
+                if flags:
+                    flagged.append(name)
+        names = np.fromiter(self.paths, np.uint64)
+        table = known.table if known else table_of(())
+        stays = _among(table["name"], names) & ~_among(table["name"], deleted)
+        self.left, table = entries_of(table[~stays]), table[stays]
+        # Most of a large folder has nothing to teach for now, and is never unpacked.
+        waits = (table["step"] >= Step.WAITING) & (table["read"] == 0)
+        rests = (table["step"] == Step.SETTLED) | (waits & ~_among(table["name"], flagged))
+        self._resting = table[rests]
+        self._entries = {entry.name: entry for entry in entries_of(table[~rests])}
         role = ROLES.index(folder.role)
-        for name in self.paths.keys() - self.entries.keys():
-            self.entries[name] = Entry(name, 0, role, Step.ARRIVED, 0.0)
+        for name in names[~_among(names, table["name"])].tolist():
+            self.update(Entry(name, 0, role, Step.ARRIVED, 0.0))
         self._note_reading()
 
     def at_step(self, *steps: Step) -> list[Entry]:
-        return [entry for entry in self.entries.values() if entry.step in steps]
+        """Without those that rest."""
+        return [entry for entry in self._entries.values() if entry.step in steps]
 
     def update(self, entry: Entry) -> None:
-        self.entries[entry.name] = entry
+        self._entries[entry.name] = entry
+
+    def table(self) -> NDArray[np.void]:
+        return np.concatenate([self._resting, table_of(self._entries.values())])
 
     def record(self, finished: bool) -> Record:
         first_read = min((e.read for e in self.at_step(Step.WAITING) if e.read), default=NEVER)
         stamp = self._stamp if finished else UNSURE
-        table = table_of(self.entries.values())
-        return Record(self.folder.role, self._inode, stamp, first_read, table)
+        return Record(self.folder.role, self._inode, stamp, first_read, self.table())
 
     def _note_reading(self) -> None:
         now = int(time.time())
         for entry in self.at_step(Step.WAITING):
             if ("S" in flags_of(self.paths[entry.name])) != bool(entry.read):
                 self.update(entry._replace(read=0 if entry.read else now))
+
+
+def _among(
+    names: NDArray[np.uint64], others: Collection[int] | NDArray[np.uint64]
+) -> NDArray[np.bool_]:
+    return np.isin(names, np.fromiter(others, np.uint64), assume_unique=True)

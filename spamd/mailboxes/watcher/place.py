@@ -15,7 +15,8 @@ log = logging.getLogger(__name__)
 NEVER = float("inf")
 VISIT_FILES = 200
 VISIT_SECONDS = 0.25
-CLOCK_TICK_NANOSECONDS = 10**9  # of the coarsest file systems
+SECOND = 10**9  # in nanoseconds; the coarsest file systems keep only whole ones
+KERNEL_TICK = SECOND // 50  # twice the longest step of the clock that the others go by
 UNSURE = 0  # the stamp of directories that could change again with no new time
 
 
@@ -77,14 +78,14 @@ class Place(ABC):
 
 def stamp_of(directories: Iterable[str]) -> int:
     """A number that changes whenever a file comes or goes in one of these directories."""
-    recent = time.time_ns() - CLOCK_TICK_NANOSECONDS
+    now = time.time_ns()
     times = []
     for directory in directories:
         try:
             times.append(os.stat(directory).st_ctime_ns)
         except OSError:
             times.append(0)
-    if any(0 < changed - recent < 2 * CLOCK_TICK_NANOSECONDS for changed in times):
+    if any(-SECOND < now - at < (KERNEL_TICK if at % SECOND else SECOND) for at in times):
         return UNSURE
     return short_key(repr(times))
 
