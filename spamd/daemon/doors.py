@@ -15,6 +15,7 @@ log = logging.getLogger(__name__)
 ProtocolFactory = Callable[[], asyncio.BaseProtocol]
 
 ONE_REQUEST = ("spamc", "http")  # connections too short to be worth placing
+SLACK = 4  # connections; to even out fewer costs more than it gains
 YIELD_SECONDS = 0.001
 MAX_YIELDS = 50
 RECOVERY_SECONDS = 0.5
@@ -29,7 +30,7 @@ class Door(NamedTuple):
 
 class Doorman(Gate):
     """Left to the kernel, whichever worker wakes first takes a whole burst of connections, and a
-    mail server keeps each for minutes. So a worker that holds more than another stands back.
+    mail server keeps each for minutes. So a worker that is well ahead of another stands back.
     """
 
     def __init__(self, settings: Settings, board: Board) -> None:
@@ -114,7 +115,7 @@ class Doorman(Gate):
         board = self._board
         loads = zip(board.column(CONNECTIONS), board.column(ACCEPTING), strict=False)
         least = min((load for load, accepting in loads if accepting), default=0)
-        if board.own[CONNECTIONS] <= least:
+        if board.own[CONNECTIONS] < least + SLACK:
             return False
         taken_by_others = board.total(ACCEPTED) - board.own[ACCEPTED]
         if taken_by_others != self._taken_by_others:

@@ -24,7 +24,6 @@ def protocol_factory(
 
 
 class LmtpProxy(Dialogue):
-    protocol_name = "LMTP"
     verbs = ("LHLO", *COMMON_VERBS)
 
     @syntax("LHLO hostname")

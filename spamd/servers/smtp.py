@@ -25,7 +25,6 @@ def protocol_factory(
 
 
 class SmtpProxy(Dialogue):
-    protocol_name = "ESMTP"
     verbs = ("EHLO", "HELO", *COMMON_VERBS)
 
     @syntax("EHLO hostname")

@@ -79,17 +79,18 @@ def test_long_lived_connections_are_shared_evenly(node):
     before = {pid: sockets_of(pid) for pid in node.pids("worker")}
     with ExitStack() as stack:
         address = ("127.0.0.1", node.ports["smtp"])
-        clients = [stack.enter_context(socket.create_connection(address)) for _ in range(8)]
+        clients = [stack.enter_context(socket.create_connection(address)) for _ in range(24)]
         assert all(client.recv(100).startswith(b"220") for client in clients)
-        assert min(loads()) >= 3
+        assert min(loads()) >= 9
 
 
 def test_a_stuck_worker_does_not_keep_the_others_from_accepting(node):
     stuck = node.pids("worker")[0]
     os.kill(stuck, signal.SIGSTOP)
     try:
-        with node.connect(), node.connect(), node.connect() as third:
-            assert node.send(ham(1), client=third) == "unsure"
+        with ExitStack() as stack:
+            clients = [stack.enter_context(node.connect()) for _ in range(12)]
+            assert node.send(ham(1), client=clients[-1]) == "unsure"
     finally:
         os.kill(stuck, signal.SIGCONT)
 

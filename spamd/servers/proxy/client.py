@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 from spamd.errors import ProtocolError
 from spamd.servers.proxy.data import on_the_wire
 from spamd.servers.proxy.replies import Reply, ReplyParser
-from spamd.servers.proxy.wire import READ_BYTES, Wire
+from spamd.servers.proxy.wire import Wire
 from spamd.settings.keys import Endpoint
 
 MAX_PIPELINED = 50  # so few that neither side can block in writing (RFC 2920 section 3.1)
@@ -41,13 +41,14 @@ class Client:
     @classmethod
     async def connect(cls, route: Route) -> Self:
         host, port, path = route.endpoint
+        loop, wire = asyncio.get_running_loop(), Wire(route.seconds)
         # One deadline for all steps, because the sender waits for them as for a single reply.
         async with asyncio.timeout(route.seconds):
             if path:
-                streams = await asyncio.open_unix_connection(path, limit=READ_BYTES)
+                await loop.create_unix_connection(lambda: wire, path)
             else:
-                streams = await asyncio.open_connection(host, port, limit=READ_BYTES)
-            client = cls(Wire(*streams, route.seconds))
+                await loop.create_connection(lambda: wire, host, port)
+            client = cls(wire)
             try:
                 await client._introduce(route)
             except BaseException:

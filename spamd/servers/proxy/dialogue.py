@@ -65,7 +65,7 @@ class Dialogue(Session):
         await self._end_transaction()
         self._greeted = True
         if extended:
-            starttls = bool(self.tls_context) and not self._encrypted
+            starttls = bool(self.tls_context) and not self._wire.encrypted
             onward = await self._outlet.open()
             self.reply(self._service.offer(onward, starttls=starttls, xforward=self._may_forward))
         else:

@@ -42,9 +42,12 @@ class Pool:
             return
         self._idle.append(client)
         if self._timer is None:
-            self._timer = asyncio.get_running_loop().call_later(IDLE_SECONDS, self._close_idle)
+            self._close_idle()
 
     def _close_idle(self) -> None:
+        """Close those that have waited long enough, and come back for the rest."""
         self._timer = None
-        while self._idle:
-            self._idle.pop().close()
+        while self._idle and (left := IDLE_SECONDS - self._idle[0].silent_seconds) <= 0:
+            self._idle.popleft().close()
+        if self._idle:
+            self._timer = asyncio.get_running_loop().call_later(left, self._close_idle)

@@ -2,6 +2,7 @@
 
 import re
 from collections import deque
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 from spamd.errors import ProtocolError
@@ -10,26 +11,31 @@ from spamd.message.inert import inert
 MAX_REPLY_BYTES = 64 * 1024
 
 _LINE = re.compile(rb"([2-5]\d\d)(?:([ -])(.*))?")
+_PLAIN_REPLY = re.compile(rb"[2-5]\d\d [ -~]{0,512}\r\n")  # nearly all are, and need no repair
 _CONTROLS = bytes.maketrans(bytes(range(32)) + b"\x7f", b" " * 33)
 
 
 class Reply(NamedTuple):
     code: int
-    lines: tuple[bytes, ...]  # without the code and the line end
+    text: bytes  # as it goes on the wire
 
     @classmethod
     def of(cls, line: str) -> Self:
-        return cls(int(line[:3]), (line[4:].encode(),))
+        return cls(int(line[:3]), f"{line}\r\n".encode())
+
+    @classmethod
+    def listing(cls, code: int, lines: Sequence[bytes]) -> Self:
+        start = b"".join([b"%d-%b\r\n" % (code, line) for line in lines[:-1]])
+        return cls(code, b"%b%d %b\r\n" % (start, code, lines[-1]))
 
     @property
     def positive(self) -> bool:
         return self.code < 300
 
-    def __bytes__(self) -> bytes:
-        last = b"%d %b\r\n" % (self.code, self.lines[-1])
-        if len(self.lines) == 1:
-            return last
-        return b"".join([b"%d-%b\r\n" % (self.code, line) for line in self.lines[:-1]]) + last
+    @property
+    def lines(self) -> list[bytes]:
+        """Without the code and the line end."""
+        return [line[4:] for line in self.text.splitlines()]
 
     def __str__(self) -> str:
         return f"{self.code} {inert(b' '.join(self.lines)[:200].decode(errors='replace'))}"
@@ -53,6 +59,9 @@ class ReplyParser:
         return not (self.ready or self._lines or self._rest)
 
     def feed(self, data: bytes) -> None:
+        if not (self._lines or self._rest) and _PLAIN_REPLY.fullmatch(data):
+            self.ready.append(Reply(int(data[:3]), data))
+            return
         *lines, self._rest = (self._rest + data).split(b"\n")
         for line in lines:
             self._size += len(line)
@@ -73,5 +82,5 @@ class ReplyParser:
         # The text goes on to the sender, who might take a bare CR for the start of another reply.
         self._lines.append(text.translate(_CONTROLS))
         if separator != b"-":
-            self.ready.append(Reply(int(self._code), tuple(self._lines)))
+            self.ready.append(Reply.listing(int(self._code), self._lines))
             self._lines, self._size = [], 0

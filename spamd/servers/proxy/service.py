@@ -21,6 +21,7 @@ class Service:
         self.limits = context.settings.limits
         # Postfix takes a server that goes by Postfix's own name for a mail loop.
         self.name = context.settings.hostname or f"spamd.{context.hostname}"
+        self.greeting = Reply.of(f"220 {self.name} {'LMTP' if hello == 'LHLO' else 'ESMTP'} spamd")
         self.tls = tls.server_context(listener)
         self._pool = listener.relay and Pool(
             Route(
@@ -45,7 +46,7 @@ class Service:
             lines.append(b"STARTTLS")
         if xforward and b"XFORWARD" in onward:
             lines.append(b"XFORWARD " + onward[b"XFORWARD"])
-        return Reply(250, tuple(lines))
+        return Reply.listing(250, lines)
 
     def _size_limit(self, theirs: bytes) -> int:
         ours = self.limits.message_bytes

@@ -7,7 +7,6 @@ message costs to relay.
 
 import asyncio
 import logging
-import socket
 from typing import AnyStr, ClassVar, cast
 
 from aiosmtpd.smtp import SMTP, syntax
@@ -17,7 +16,7 @@ from spamd.servers.gate import Admission, peer_of
 from spamd.servers.proxy.commands import MAX_COMMAND_BYTES, Command, CommandParser
 from spamd.servers.proxy.replies import Reply
 from spamd.servers.proxy.service import Service
-from spamd.servers.proxy.wire import READ_BYTES, Wire
+from spamd.servers.proxy.wire import Wire
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +28,8 @@ REFUSALS = {
     Admission.BUSY: Reply.of("421 4.3.2 Too many connections; try again later"),
     Admission.STRANGER: Reply.of("554 5.7.1 Access denied"),
 }
+BYE = Reply.of("221 2.0.0 Bye")
+NO_COMMAND = Command("", "", b"")
 TIMED_OUT = Reply.of("421 4.4.2 Timed out")
 SHUTTING_DOWN = Reply.of("421 4.3.2 Shutting down; try again later")
 OUR_FAULT = Reply.of("421 4.3.0 Local error; try again later")
@@ -40,9 +41,7 @@ TOO_LONG = Reply.of("500 5.5.2 Line too long")
 class Session(SMTP):
     """Reads commands, and calls `smtp_VERB` for each of `verbs`."""
 
-    line_length_limit = READ_BYTES  # aiosmtpd makes this the size of the stream's buffer
     verbs: ClassVar[tuple[str, ...]]
-    protocol_name: ClassVar[str]
 
     def __init__(self, service: Service) -> None:
         super().__init__(
@@ -53,18 +52,17 @@ class Session(SMTP):
         )
         self._service = service
         self._gate = service.context.gate
+        self._wire = Wire(service.limits.idle_seconds)
         self._commands = CommandParser()
-        self._command = Command("", "", b"")
+        self._command = NO_COMMAND
         self._unsent: list[bytes] = []
         self._unknown_commands = 0
-        self._encrypted = False
         self._between_commands = False
         self._finishing = False
         self._over = False
 
     def __dir__(self) -> list[str]:
-        # aiosmtpd finds its commands by inspecting all of `dir(self)`, for every connection.
-        return [f"smtp_{verb}" for verb in self.verbs]
+        return []  # aiosmtpd would inspect all of it for commands, on every connection
 
     @property
     def in_transaction(self) -> bool:
@@ -84,19 +82,27 @@ class Session(SMTP):
         if admission is not Admission.SERVED:
             cause = "limits.connections" if admission is Admission.BUSY else "`allow`"
             log.warning("refused %s because of %s", self._peer or "a Unix peer", cause)
-            cast(asyncio.Transport, transport).write(bytes(REFUSALS[admission]))
+            cast(asyncio.Transport, transport).write(REFUSALS[admission].text)
             transport.close()
             return
-        if self._peer is not None:  # asyncio leaves Nagle's delay on for an inherited socket
-            transport.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self._wire.connection_made(transport)
         super().connection_made(transport)
-        self._wire = Wire(self._reader, self._writer, self._service.limits.idle_seconds)
+
+    def data_received(self, data: bytes) -> None:
+        self._wire.data_received(data)
+
+    def pause_writing(self) -> None:
+        self._wire.pause_writing()
+
+    def resume_writing(self) -> None:
+        self._wire.resume_writing()
 
     # aiosmtpd's own versions cancel the dialogue, wherever it is. Ours notices at its next read.
     def eof_received(self) -> bool | None:
-        return asyncio.StreamReaderProtocol.eof_received(self)
+        return self._wire.eof_received()
 
     def connection_lost(self, error: Exception | None) -> None:
+        self._wire.connection_lost(error)
         asyncio.StreamReaderProtocol.connection_lost(self, error)
 
     def _reset_timeout(self, duration: float | None = None) -> None:
@@ -109,7 +115,7 @@ class Session(SMTP):
 
     def reply(self, reply: Reply) -> None:
         """Replies to pipelined commands go out together (RFC 2920 section 3.2)."""
-        self._unsent.append(bytes(reply))
+        self._unsent.append(reply.text)
 
     def flush(self) -> None:
         if self._unsent:
@@ -127,7 +133,7 @@ class Session(SMTP):
 
     async def _handle_client(self) -> None:
         try:
-            self.reply(Reply.of(f"220 {self.hostname} {self.protocol_name} spamd"))
+            self.reply(self._service.greeting)
             while not self._over:
                 self._command = self._commands.take() or await self._wait_for_command()
                 await self._obey(self._command)
@@ -151,7 +157,6 @@ class Session(SMTP):
             self.flush()
             self._wire.close()
             self.release()
-            self._smtp_methods.clear()  # they point back at us, which would leave us to the gc
 
     async def _wait_for_command(self) -> Command:
         if self._finishing and not self.in_transaction:
@@ -171,23 +176,28 @@ class Session(SMTP):
     async def _obey(self, command: Command) -> None:
         if self._finishing and not self.in_transaction and command.verb != "QUIT":
             self.hang_up(SHUTTING_DOWN)
-        elif method := self._smtp_methods.get(command.verb):
-            await method(command.argument)
+        elif command.verb in self.verbs:
+            await getattr(self, f"smtp_{command.verb}")(command.argument)
         elif command.verb in WEB_VERBS or self._unknown_commands >= MAX_UNKNOWN_COMMANDS:
             self.hang_up(NOT_SMTP)
         else:
             self._unknown_commands += 1
             self.reply(TOO_LONG if len(command.line) > MAX_COMMAND_BYTES else UNKNOWN)
 
+    @syntax("HELP [command]")
+    async def smtp_HELP(self, arg: str) -> None:
+        self._smtp_methods = {verb: getattr(self, f"smtp_{verb}") for verb in self.verbs}
+        await super().smtp_HELP(arg)
+
     @syntax("QUIT")
     async def smtp_QUIT(self, arg: str) -> None:
-        self.hang_up(Reply.of("221 2.0.0 Bye"))
+        self.hang_up(BYE)
 
     @syntax("STARTTLS", when="tls_context")
     async def smtp_STARTTLS(self, arg: str) -> None:
         if not self.tls_context:
             self.reply(Reply.of("502 5.5.1 STARTTLS is not offered"))
-        elif self._encrypted or self.in_transaction:
+        elif self._wire.encrypted or self.in_transaction:
             self.reply(Reply.of("503 5.5.1 STARTTLS is not possible now"))
         elif arg:
             self.reply(Reply.of("501 5.5.4 Syntax: STARTTLS"))
@@ -201,7 +211,6 @@ class Session(SMTP):
             except OSError as error:
                 log.warning("TLS with %s failed: %r", self._peer or "a Unix peer", error)
                 self._over = True
-            self._encrypted = True
 
 
 class _NoHooks:

@@ -124,14 +124,14 @@ def test_what_goes_out_is_stuffed_across_parts_and_slices(parts):
 def test_a_reply_goes_back_to_the_sender_as_that_one_reply(data):
     for reply in replies_in([data]):
         if reply != "error":
-            assert replies_in([bytes(reply)]) == [reply]
-            assert bytes(reply).count(b"\r") == len(reply.lines)
+            assert replies_in([reply.text]) == [reply]
+            assert reply.text.count(b"\r") == reply.text.count(b"\n")
 
 
 def test_replies():
     assert replies_in([b"250-a\r\n250 b\r\n354\n250-a\r\n550 b\r\n"]) == [
-        Reply(250, (b"a", b"b")),
-        Reply(354, (b"",)),
+        Reply(250, b"250-a\r\n250 b\r\n"),
+        Reply(354, b"354 \r\n"),
         "error",
     ]
 
