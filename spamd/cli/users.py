@@ -2,12 +2,14 @@
 
 import json
 from contextlib import closing
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import click
 
-from spamd.cli.options import config_option, json_option, user_of
+from spamd.cli.options import config_option, json_option
 from spamd.engine.trainer import Trainer
+from spamd.engine.users import Directory
 from spamd.errors import InputError
 from spamd.labels import SITE
 from spamd.message.inert import inert
@@ -26,10 +28,11 @@ def command(settings: Settings, as_json: bool, action: str, address: str | None)
 
     `export ADDRESS` prints a line of JSON for each of that user's lessons, with the excerpt that
     is stored. `erase ADDRESS` takes them all back and leaves none of their text in the store.
+    Aliases do not apply to ADDRESS.
     """
     if (action == "list") != (address is None):
         raise click.UsageError("export and erase take an ADDRESS, and list takes none")
-    user = user_of(settings, address)
+    user = SITE if address is None else _named_user(settings, address)
     with closing(Trainer(settings)) as trainer:
         if action == "erase":
             print(f"Erased {inert(user)}, with {counted(trainer.erase(user), 'lesson')}.")
@@ -37,6 +40,14 @@ def command(settings: Settings, as_json: bool, action: str, address: str | None)
             _export(trainer.ledger, user)
         else:
             _list(trainer.ledger, as_json)
+
+
+def _named_user(settings: Settings, address: str) -> str:
+    """The mail of one who has left often goes to a colleague, who must not be erased for them."""
+    user = Directory(replace(settings, aliases=())).resolve(address)
+    if user is None:
+        raise InputError(f"{address!r} is not a user's address; `spamd users` lists them")
+    return user
 
 
 def _list(ledger: Ledger, as_json: bool) -> None:

@@ -7,6 +7,8 @@ from spamd.engine.users import Directory
 from spamd.errors import ConfigError
 from spamd.labels import SITE
 from spamd.settings import Settings
+from tests.support import mail
+from tests.support.programs import spamd, write_config
 
 ANA, BO = "ana@example.org", "bo@example.org"
 MAP = """\
@@ -173,3 +175,20 @@ def test_any_map_is_read_or_refused(tmp_path, text):
     except ConfigError:
         return
     assert users.resolve("a@b") != ""
+
+
+def test_erasing_one_who_has_left_spares_the_colleague_who_gets_her_mail(tmp_path):
+    for user in (ANA, BO):
+        spamd(
+            "learn",
+            "--spam",
+            "--user",
+            user,
+            "-",
+            stdin=mail.spam(1),
+            config=write_config(tmp_path),
+        )
+    (tmp_path / "virtual").write_text(f"{ANA} {BO}\n")
+    config = write_config(tmp_path, aliases="virtual")
+    assert f"Erased {ANA}, with 1 lesson" in spamd("users", "erase", ANA, config=config).stdout
+    assert spamd("users", config=config).stdout.split()[4:] == ["1", "0", "0", BO]
