@@ -1,6 +1,7 @@
 """The folders and files of one Maildir. Nothing here writes, or follows a symbolic link."""
 
 import os
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -11,6 +12,9 @@ MAX_DEPTH = 12
 MAX_DIRECTORIES = 20_000
 MESSAGE_DIRECTORIES = ("new", "cur")  # mail moves from new to cur, so this order misses none
 BEFORE_FLAGS = ":2,"
+KEYWORDS_BYTES = 8192  # for the 26 keywords that a Maildir can hold
+
+_JUNK_KEYWORD = re.compile(rb"^(1?[0-9]|2[0-5]) \$?junk$", re.IGNORECASE | re.MULTILINE)
 
 
 class Folder(NamedTuple):
@@ -74,3 +78,16 @@ def unique_name(path: str) -> str:
 def flags_of(path: str) -> str:
     """S is seen, R answered, P forwarded, F flagged, T deleted and D a draft."""
     return path.rpartition("/")[2].partition(BEFORE_FLAGS)[2]
+
+
+def junk_flags(folder: Folder) -> frozenset[str]:
+    """The letters that Dovecot has given, in this folder, to the keywords `Junk` and `$Junk`."""
+    try:
+        descriptor = os.open(f"{folder.path}/dovecot-keywords", os.O_NOFOLLOW | os.O_NONBLOCK)
+        try:
+            keywords = os.read(descriptor, KEYWORDS_BYTES)
+        finally:
+            os.close(descriptor)
+    except OSError:
+        return frozenset()
+    return frozenset(chr(ord("a") + int(index)) for index in _JUNK_KEYWORD.findall(keywords))

@@ -21,11 +21,12 @@ JUNK = """
 TRASH = """
     trash, trashcan, deleted, bin, wastebasket, wastebin, recycle, recycled, recycling, rubbish,
     garbage, discarded, expunged, deletions, delete, papierkorb, gelöscht, gelöschte, mülleimer,
-    müll, abfall, corbeille, supprimés, papelera, paperera, eliminados, borrados, basura, cestino,
-    eliminata, eliminati, lixeira, lixo, excluídos, apagados, reciclagem, prullenbak, prullenmand,
-    verwijderd, verwijderde, papperskorg, papperskorgen, borttaget, borttagna, skräp, papirkurv,
-    slettet, slettede, roskakori, poistetut, rusl, kosz, usunięte, koš, odstraněná, odstraněné,
-    odstránené, kuka, lomtár, törölt, șterse, gunoi, smeće, smeti, otpad, izbrisano, izbrisane,
+    müll, abfall, corbeille, poubelle, supprimés, papelera, paperera, eliminados, borrados,
+    basura, cestino, eliminata, eliminati, lixeira, lixo, excluídos, apagados, reciclagem,
+    prullenbak, prullenmand, verwijderd, verwijderde, papperskorg, papperskorgen, borttaget,
+    borttagna, skräp, papirkurv, slettet, slettede, roskakori, poistetut, rusl, kosz, usunięte,
+    koš, odstraněná, odstraněné, odstránené, kuka, lomtár, törölt, șterse, gunoi, smeće, smeti,
+    otpad, izbrisano, izbrisane,
     prügikast, kustutatud, miskaste, izdzēstie, šiukšlinė, çöp, silinmiş, silinenler, корзина,
     удалённые, кошик, видалені, смітник, кошче, изтрити, κάδος, απορρίμματα, διαγραμμένα, אשפה,
     שנמחקו, المهملات, المحذوفة, المحذوفات, زباله, ट्रैश, ถังขยะ, thùng rác, đã xóa, sampah,
@@ -34,7 +35,14 @@ TRASH = """
 """
 
 # A name that holds one of these may be a place for unwanted mail.
-DOUBTFUL = "quarantine, quarantäne, quarantaine, cuarentena, virus, infected, unsure, phishing"
+DOUBTFUL = """
+    quarantine, quarantäne, quarantaine, cuarentena, virus, infected, malware, unsure, phishing,
+    bulk, unwanted, blocked, blacklist, suspect, suspected, suspicious, ongewenste, 垃圾
+"""
+# These count even inside a word, as in MissedSpam and DeletedItems.
+JUNK_STEMS = "spam, junk"
+TRASH_STEMS = "trash, delet, papierkorb"
+PROGRAMS = "spamassassin, rspamd, spamd"  # whose mailing lists get folders
 NEGATIONS = "not, no, non, kein, nicht, pas, geen, не"
 
 SENT = """

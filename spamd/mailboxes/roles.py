@@ -35,6 +35,9 @@ _ROLES: dict[Role, frozenset[str]] = {
 }
 _TRASH = _names(role_names.TRASH) | _names(role_names.DOUBTFUL)
 _NEGATIONS = _names(role_names.NEGATIONS)
+_JUNK_STEMS = _names(role_names.JUNK_STEMS)
+_TRASH_STEMS = _names(role_names.TRASH_STEMS)
+_NOT_JUNK = (*_names(role_names.PROGRAMS), *(no + s for no in _NEGATIONS for s in _JUNK_STEMS))
 _ARCHIVE = _names(role_names.ARCHIVE)
 
 
@@ -69,6 +72,10 @@ class Roles:
         self._overrides = {_levels(folder_name(name)): role for name, role in overrides.items()}
         self.purpose = lru_cache(maxsize=4096)(self._purpose)
 
+    def is_unwanted(self, subfolder: str) -> bool:
+        """Whether the directory of this name, in a Maildir, holds mail that may be spam."""
+        return self.purpose(folder_name(subfolder)).role in ("junk", "trash")
+
     def _purpose(self, name: str) -> Purpose:
         levels = _levels(name)
         if not levels:
@@ -87,9 +94,11 @@ def _role_by_name(level: str) -> Role | None:
         if level in names:
             return role
     # "Old junk" and "To delete" may hold unwanted mail. As trash they teach nothing either way.
-    if _mentions(level, _TRASH):
+    if _mentions(level, _TRASH) or any(stem in level for stem in _TRASH_STEMS):
         return "trash"
-    if _mentions(level, _ROLES["junk"]) and not _mentions(level, _NEGATIONS):
+    if _mentions(level, _NEGATIONS) or level.startswith(_NOT_JUNK):
+        return None
+    if _mentions(level, _ROLES["junk"]) or any(stem in level for stem in _JUNK_STEMS):
         return "trash"
     return None
 

@@ -1,7 +1,7 @@
 """Lists the files in a folder that may hold mail."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from spamd.errors import InputError
 
@@ -11,10 +11,13 @@ INDEX_PREFIXES = (".", "dovecot.", "dovecot-", "courierimap", "courierpop")
 INDEX_SUFFIXES = (".msf",)  # Thunderbird's
 
 
-def files_under(folder: str) -> Iterator[tuple[str, InputError | None]]:
+def files_under(
+    folder: str, left_out: Callable[[str], bool] | None = None
+) -> Iterator[tuple[str, InputError | None]]:
     """Each regular file, in order of name, and each folder that cannot be read, with the reason.
 
-    Links to folders are not followed, so there is no loop.
+    Links to folders are not followed, so there is no loop. `left_out` judges the name of each
+    subfolder of a Maildir.
     """
     waiting = [(folder, True)]
     while waiting:
@@ -23,16 +26,18 @@ def files_under(folder: str) -> Iterator[tuple[str, InputError | None]]:
             yield path, None
             continue
         try:
-            waiting += sorted(_entries(path), reverse=True)
+            waiting += sorted(_entries(path, left_out), reverse=True)
         except OSError as error:
             yield path, InputError(f"{path}: {error.strerror}")
 
 
-def _entries(folder: str) -> list[tuple[str, bool]]:
+def _entries(folder: str, left_out: Callable[[str], bool] | None) -> list[tuple[str, bool]]:
     with os.scandir(folder) as scan:
         entries = list(scan)
     if any(entry.name in MAILDIR_FOLDERS and os.path.isdir(entry) for entry in entries):
         entries = [entry for entry in entries if entry.name not in NOT_MAIL_IN_A_MAILDIR]
+        if left_out:
+            entries = [entry for entry in entries if not (entry.is_dir() and left_out(entry.name))]
     return [
         (entry.path, is_folder)
         for entry in entries

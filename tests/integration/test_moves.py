@@ -10,7 +10,7 @@ import pytest
 
 from tests.support import mail
 from tests.support.daemon import Daemon
-from tests.support.dovecot import ACCESS_GROUP, Dovecot, as_mail_user, unprivileged_spamd
+from tests.support.dovecot import ACCESS_GROUP, MAIL_USER, Dovecot, as_mail_user, unprivileged_spamd
 from tests.support.maildirs import Maildir
 from tests.support.next_hop import NextHop
 from tests.support.programs import free_port, spamd, wait_until, write_config
@@ -124,6 +124,7 @@ def correct_in_every_way(dovecot, daemon):
             by_move(client, "INBOX", "Junk")
         with teaches(daemon, "relabelled ham"):
             by_copy(client, "Junk", "Archive")
+    assert lessons(daemon).count("relabelled ham") == 1  # no move to Trash was one
     assert "Error" not in dovecot.log
 
 
@@ -148,6 +149,34 @@ def test_l8_each_imap_move_teaches_once_on_mdbox_through_the_control_socket():
         with Daemon(folder, control=folder / "control.sock") as daemon:
             shutil.chown(folder / "control.sock", group=ACCESS_GROUP)
             correct_in_every_way(dovecot, daemon)
+
+
+def test_a_file_that_cannot_be_opened_is_logged_and_learned_once_it_can():
+    with Dovecot() as dovecot:
+        dovecot.deliver(mail.spam(0, fields="X-Spam-Verdict: spam\n"), ANA)
+        command = (*as_mail_user(), *unprivileged_spamd())
+        with Daemon(dovecot.spamd_config.parent, command, maildir=dovecot.maildir) as daemon:
+            file = dovecot.folder / "mail/example.org/ana/.Junk/cur/copied-by-root"
+            file.touch(0o600)
+            file.write_bytes(mail.spam(1))
+            wait_until(lambda: f"{file}: Permission denied" in daemon.log)
+            assert "root owns it: chown" in daemon.run("doctor", expect=1).stdout
+            with teaches(daemon, "learned spam"):
+                shutil.chown(file, MAIL_USER)
+
+
+def test_l6_imapsieve_takes_no_trash_can_for_a_rescue():
+    with Dovecot("mdbox", imapsieve=True) as dovecot:
+        config = write_config(dovecot.spamd_config.parent)
+        dovecot.deliver(mail.spam(1), ANA)
+        with dovecot.imap(ANA) as client:
+            client.create("SPAM")
+            client.move_newest("INBOX", "SPAM")
+            for trash in ("Papierkorb", "Gel&APY-schte Elemente", "trash", "Bin"):
+                client.create(f'"{trash}"')
+                client.copy_newest("SPAM", trash)
+        assert "Error" not in dovecot.log
+        assert "1 spam and 0 ham" in spamd("doctor", config=config).stdout
 
 
 def test_imapsieve_teaches_the_ledger_itself_when_the_daemon_is_down():

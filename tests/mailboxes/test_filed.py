@@ -1,4 +1,4 @@
-from spamd.mailboxes.filed import all_messages, filed_messages
+from spamd.mailboxes.filed import all_messages, filed_messages, without_junk
 from spamd.settings import Settings
 from tests.support import mail
 from tests.support.maildirs import Maildir
@@ -15,3 +15,10 @@ def test_a_mailbox_is_listed_in_order_of_arrival(tmp_path):
     assert filed_messages(Settings(), tmp_path) == labelled
     names = ["INBOX", "Junk", "Trash", "Sent", "INBOX", "A/B"]
     assert list(all_messages(Settings(), tmp_path)) == list(zip(names, files, strict=True))[::-1]
+
+
+def test_the_junk_and_trash_of_a_maildir_are_left_out_unless_named(tmp_path):
+    maildir = Maildir(tmp_path / "ana")
+    files = [str(maildir.put(f, mail.ham(1))) for f in (".Work", "", ".Junk", "Trash", ".Bad")]
+    paths = [str(tmp_path), "-", str(maildir.path / ".Junk")]
+    assert without_junk(Settings(folders={"Bad": "junk"}), paths) == [*files[:2], "-", files[2]]

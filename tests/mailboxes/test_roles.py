@@ -25,10 +25,14 @@ NAMES = {
         ),
         # These may or may not hold unwanted mail.
         *("/.Old trash", "/.To delete", "/.Trash2", "/.Possible spam", "/.Quarantine"),
+        *("/.MissedSpam", "/.Spamordner", "/.oldjunk", "/.DeletedItems", "/.Trashed", "/.Bulk"),
     ],
     "sent": ["/.Sent", "/.Sent Items", "/.Gesendete Objekte", "/.Отправленные", "/.Sent.2026"],
     "drafts": ["/.Drafts", "/.Entw&APw-rfe", "/.Brouillons", "/.下書き"],
-    "other": ["/.Work", "/.INBOX.Work", "/.Lists.spamassassin", "/.Not spam", "/.Robin", "/.R&-D"],
+    "other": [
+        *("/.Work", "/.INBOX.Work", "/.Robin", "/.R&-D"),
+        *("/.Lists.spamassassin", "/.Not spam", "/.NotSpam", "/.nonjunk"),
+    ],
 }
 
 

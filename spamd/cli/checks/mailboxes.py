@@ -80,12 +80,9 @@ def _folder_roles(survey: Survey, every_name: bool) -> Iterator[Finding]:
 
 def _unreadable(survey: Survey, account: Account) -> Iterator[Finding]:
     if survey.closed:
-        owner = "their owner"
-        with suppress(OSError):
-            owner += f", {name_of(os.stat(survey.closed[0]).st_uid)}"
         yield problem(
             f"{account.name} has no permission to read {some_of(survey.closed)}",
-            f"run spamd as {owner}; for system users, install the drop-in system-users.conf",
+            _way_to_read(survey.closed[0]),
         )
     if survey.dbox:
         yield problem(f"mdbox and sdbox cannot be read: {some_of(survey.dbox)}", IMAPSIEVE)
@@ -93,6 +90,15 @@ def _unreadable(survey: Survey, account: Account) -> Iterator[Finding]:
         yield problem(f"encrypted mail cannot be read: {some_of(survey.encrypted)}", IMAPSIEVE)
     for reason, paths in survey.skipped.items():
         yield note(f"{some_of(paths)}: {reason}")
+
+
+def _way_to_read(path: str) -> str:
+    owner = "their owner"
+    with suppress(OSError):
+        if (uid := os.stat(path).st_uid) == 0:
+            return "root owns it: chown it to the user that Dovecot keeps this mail as"
+        owner += f", {name_of(uid)}"
+    return f"run spamd as {owner}; for system users, install the drop-in system-users.conf"
 
 
 def _oddities(survey: Survey, settings: Settings, account: Account) -> Iterator[Finding]:

@@ -106,7 +106,8 @@ def _match(inodes: dict[Folder, int], records: dict[bytes, Record]) -> dict[Fold
     key_of_inode = {record.inode: key for key, record in records.items()}
     for folder, inode in inodes.items():
         key = key_of_inode.get(inode)
-        if key in records and key != row_key(folder.path):
+        # A restore deals the same inodes out anew, so a folder that we know has not been renamed.
+        if key in records and row_key(folder.path) not in records:
             matched[folder] = _renamed(records.pop(key), folder)
     for folder in inodes.keys() - matched.keys():
         record = records.pop(row_key(folder.path), None)

@@ -8,13 +8,12 @@ from spamd.engine.lesson import Lesson
 from spamd.errors import InputError
 from spamd.labels import Verdict
 from spamd.mailboxes.files import read_message
-from spamd.mailboxes.maildir import flags_of
 from spamd.mailboxes.watcher.history import History
 from spamd.mailboxes.watcher.listing import Listing
 from spamd.mailboxes.watcher.outbox import Outbox, Teacher
-from spamd.mailboxes.watcher.records import Entry, Step, digest_key
+from spamd.mailboxes.watcher.records import Entry, Step, copy_key
 from spamd.mailboxes.watcher.rules import Sighting, lesson_of
-from spamd.mailboxes.watcher.unfinished import LONGEST_WAIT_SECONDS, can_open, is_unfinished
+from spamd.mailboxes.watcher.unfinished import LONGEST_WAIT_SECONDS, is_unfinished, try_opening
 from spamd.message.digest import digest
 from spamd.message.stamp import stamped_verdict
 from spamd.settings import Settings
@@ -38,9 +37,10 @@ class Examiner:
         return Sighting(
             listing.folder.role,
             verdict=Verdict.SPAM if entry.step == Step.SUSPECT else None,
-            flags=flags_of(path),
+            flags=listing.flags(entry),
             archive=listing.folder.archive,
             untouched=path.rpartition("/")[0].endswith("/new"),
+            marked_junk=listing.is_marked_junk(entry),
             filed=entry.step == Step.FILED,
             kept=0 < entry.read <= time.time() - self.keep_seconds,
         )
@@ -48,14 +48,17 @@ class Examiner:
     def examine(
         self, listing: Listing, entry: Entry, status: os.stat_result, history: History
     ) -> bool:
-        """Update the entry, and note its lesson. False if the file is not complete yet."""
+        """Update the entry, and note its lesson. False if the file is not complete yet.
+
+        Raises OSError if it cannot be opened, which may pass, and InputError if it is not mail.
+        """
         message = self._read(listing.paths[entry.name], status)
         if message is None:
             return False
         identity = digest(message)
         if entry.step == Step.ARRIVED:
             entry = first_seen(listing, entry, status)
-        entry = entry._replace(digest=digest_key(identity))
+        entry = entry._replace(digest=copy_key(message, identity))
         if entry.step == Step.OLD_JUNK or listing.folder.role in ("sent", "drafts"):
             listing.update(entry._replace(step=Step.SETTLED))
             return True
@@ -80,8 +83,9 @@ class Examiner:
         try:
             message = read_message(path, self._settings.limits.message_bytes, follow_symlinks=False)
         except InputError:
-            if (recent and not status.st_size) or not can_open(path):
+            if recent and not status.st_size:
                 return None
+            try_opening(path)
             raise
         stated = _STATED_SIZE.search(os.path.basename(path))
         if recent and stated and len(message) == status.st_size < int(stated[1]):
@@ -92,8 +96,8 @@ class Examiner:
 def first_seen(listing: Listing, entry: Entry, status: os.stat_result) -> Entry:
     """Mail that is already read when we meet it counts as read since it was delivered."""
     now = time.time()
-    is_read = "S" in flags_of(listing.paths[entry.name])
-    return entry._replace(seen=now, read=int(min(max(status.st_mtime, 1), now)) if is_read else 0)
+    read = int(min(max(status.st_mtime, 1), now)) if listing.is_read(entry) else 0
+    return entry._replace(seen=now, read=read)
 
 
 def _next_step(sighting: Sighting) -> Step:

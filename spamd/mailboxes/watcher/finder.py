@@ -8,8 +8,9 @@ from spamd.engine.users import Directory
 from spamd.labels import SITE, Label
 from spamd.mailboxes.pattern import find_mailboxes
 from spamd.mailboxes.watcher.first_look import quota
-from spamd.mailboxes.watcher.mailbox import Mailbox, Site
+from spamd.mailboxes.watcher.mailbox import Mailbox
 from spamd.mailboxes.watcher.place import Place, Progress, Visit
+from spamd.mailboxes.watcher.site import Site
 from spamd.mailboxes.watcher.tray import Tray
 
 
@@ -52,7 +53,7 @@ class Finder(Place):
         return [*store.branches, *(os.path.dirname(error.filename) for error in store.unreadable)]
 
     def _find_trays(self) -> list[str]:
-        train_dir, limit = self._site.settings.train_dir, self._site.settings.limits.message_bytes
+        train_dir = self._site.settings.train_dir
         if not train_dir:
             return []
         branches = [str(train_dir)]
@@ -64,7 +65,7 @@ class Finder(Place):
                 branches += [folder] if user else []
                 for label in Label:
                     if os.path.isdir(path := f"{folder}/{label}") and not os.path.islink(path):
-                        tray = Tray(path, user, label, self._site.outbox, limit)
+                        tray = Tray(path, user, label, self._site)
                         self._found[path, user] = self.places.get((path, user), tray)
         except OSError as error:
             self.complain(error)

@@ -12,6 +12,7 @@ from spamd.mailboxes.watcher.history import History
 from spamd.mailboxes.watcher.listing import Listing
 from spamd.mailboxes.watcher.records import Entry, Step
 from spamd.mailboxes.watcher.rules import lesson_of
+from spamd.mailboxes.watcher.site import Site
 from spamd.settings import Settings
 
 SITE_LESSONS = 50_000
@@ -38,7 +39,11 @@ def quota(settings: Settings, mailboxes: int) -> int:
 
 
 def sort_out(
-    listings: Iterable[Listing], examiner: Examiner, history: History, started: float, most: int
+    listings: Iterable[Listing],
+    examiner: Examiner,
+    history: History,
+    site: Site,
+    erased: float | None,
 ) -> None:
     """Mark the newest of each label as FILED. What has just been put there stays an arrival."""
     files = [
@@ -47,18 +52,20 @@ def sort_out(
         for file in with_status(listing, listing.at_step(Step.ARRIVED))
         if not history.knows(file.entry.name)
     ]
-    older = [file for file in files if file.status.st_ctime < started]
+    older = [file for file in files if file.status.st_ctime < site.started]
     if len(files) - len(older) <= MOST_LIVE_FILES:
         files = older
     taken: Counter[Label] = Counter()
     for listing, entry, status in sorted(files, key=lambda file: -file.status.st_mtime):
         entry = first_seen(listing, entry, status)
         taught = lesson_of(examiner.sighting(listing, entry))
-        if taught is None:
+        # The mailbox may only have moved, which must not bring an erased user back.
+        predates = erased is not None and status.st_mtime < erased
+        if taught is None and not predates:
             step = Step.WAITING if listing.folder.role in ("inbox", "other") else Step.SETTLED
-        elif taken[taught[0]] < most:
+        elif taught and not predates and taken[taught[0]] < site.quota:
             taken[taught[0]] += 1
             step = Step.FILED
         else:
-            step = Step.OLD_JUNK if taught[0] is Label.SPAM else Step.SETTLED
+            step = Step.OLD_JUNK if listing.folder.role == "junk" else Step.SETTLED
         listing.update(entry._replace(step=step))

@@ -7,7 +7,7 @@ from collections.abc import Collection
 import numpy as np
 from numpy.typing import NDArray
 
-from spamd.mailboxes.maildir import BEFORE_FLAGS, Folder, flags_of, message_files
+from spamd.mailboxes.maildir import BEFORE_FLAGS, Folder, flags_of, junk_flags, message_files
 from spamd.mailboxes.watcher.place import NEVER, UNSURE, short_key, stamp_of
 from spamd.mailboxes.watcher.records import ROLES, Entry, Record, Step, entries_of, table_of
 
@@ -27,6 +27,7 @@ class Listing:
                 self.paths[name := short_key(unique)] = file.path
                 if flags:
                     flagged.append(name)
+        self._junk_flags = junk_flags(folder)
         names = np.fromiter(self.paths, np.uint64)
         table = known.table if known else table_of(())
         stays = _among(table["name"], names) & ~_among(table["name"], deleted)
@@ -56,10 +57,20 @@ class Listing:
         stamp = self._stamp if finished else UNSURE
         return Record(self.folder.role, self._inode, stamp, first_read, self.table())
 
+    def flags(self, entry: Entry) -> str:
+        return flags_of(self.paths[entry.name])
+
+    def is_marked_junk(self, entry: Entry) -> bool:
+        return not self._junk_flags.isdisjoint(self.flags(entry))
+
+    def is_read(self, entry: Entry) -> bool:
+        """Mail programs also set the flag on what they mark as junk."""
+        return "S" in self.flags(entry) and not self.is_marked_junk(entry)
+
     def _note_reading(self) -> None:
         now = int(time.time())
         for entry in self.at_step(Step.WAITING):
-            if ("S" in flags_of(self.paths[entry.name])) != bool(entry.read):
+            if self.is_read(entry) != bool(entry.read):
                 self.update(entry._replace(read=0 if entry.read else now))
 
 

@@ -13,10 +13,10 @@ from spamd.labels import Label
 from spamd.mailboxes.roles import Roles
 from spamd.mailboxes.watcher.agenda import Agenda
 from spamd.mailboxes.watcher.finder import Finder
-from spamd.mailboxes.watcher.mailbox import Site
 from spamd.mailboxes.watcher.notifier import Notifier
 from spamd.mailboxes.watcher.outbox import Outbox, Teacher
 from spamd.mailboxes.watcher.place import VISIT_SECONDS, Place, Progress, Visit
+from spamd.mailboxes.watcher.site import Site
 from spamd.mailboxes.watcher.sweep import Sweep
 from spamd.settings import Settings
 from spamd.store.database import open_database
@@ -65,7 +65,7 @@ class Watcher:
         database = stack.enter_context(closing(open_database(self._settings)))
         outbox = Outbox(self._teacher, FolderStates(database))
         roles = Roles(self._settings.folders)
-        site = Site(self._settings, roles, self._teacher, outbox, self._started)
+        site = Site(self._settings, roles, self._teacher, database, outbox, self._started)
         return stack.enter_context(closing(_Rounds(site, self._directory)))
 
 

@@ -3,18 +3,15 @@
 import time
 from collections import deque
 from collections.abc import Generator, Sequence
-from dataclasses import dataclass
 from itertools import zip_longest
 
 from spamd.errors import InputError
 from spamd.mailboxes.maildir import Folder, Layout, read_layout, unique_name
-from spamd.mailboxes.roles import Roles
 from spamd.mailboxes.watcher.changes import Changes, Departure
 from spamd.mailboxes.watcher.examiner import Examiner
 from spamd.mailboxes.watcher.first_look import File, sort_out, with_status
 from spamd.mailboxes.watcher.history import History
 from spamd.mailboxes.watcher.listing import Listing
-from spamd.mailboxes.watcher.outbox import Outbox, Teacher
 from spamd.mailboxes.watcher.place import (
     NEVER,
     Place,
@@ -26,22 +23,10 @@ from spamd.mailboxes.watcher.place import (
 )
 from spamd.mailboxes.watcher.records import Step
 from spamd.mailboxes.watcher.rules import lesson_of
+from spamd.mailboxes.watcher.site import Site
 from spamd.mailboxes.watcher.unfinished import next_try
-from spamd.settings import Settings
 
 MOST_EVENTS = 1000  # heard of between two visits; beyond that the listing alone tells
-
-
-@dataclass
-class Site:
-    """What all mailboxes share."""
-
-    settings: Settings
-    roles: Roles
-    teacher: Teacher
-    outbox: Outbox
-    started: float
-    quota: int = 0
 
 
 class Mailbox(Place):
@@ -83,8 +68,8 @@ class Mailbox(Place):
         retry = NEVER
         if changes.listings:
             history = changes.history()
-            new_folders = [listing for listing in changes.listings if listing.is_new]
-            sort_out(new_folders, examiner, history, site.started, site.quota)
+            if new_folders := [listing for listing in changes.listings if listing.is_new]:
+                sort_out(new_folders, examiner, history, site, site.erased(self._user))
             work = _work(changes.listings, examiner)
             try:
                 retry = yield from self._examine(work, examiner, history)
@@ -108,6 +93,9 @@ class Mailbox(Place):
                 self.complain(error)
                 file.listing.update(file.entry._replace(step=Step.SETTLED))
                 ready = True
+            except OSError as error:
+                self.complain(error)
+                ready = False
             work.popleft()
             if not ready:
                 work.append(file)

@@ -16,7 +16,7 @@ NEVER = float("inf")
 VISIT_FILES = 200
 VISIT_SECONDS = 0.25
 SECOND = 10**9  # in nanoseconds; the coarsest file systems keep only whole ones
-KERNEL_TICK = SECOND // 50  # twice the longest step of the clock that the others go by
+CLOCK_REALTIME_COARSE = 5  # Linux's clock for file times, which `time` has no name for
 UNSURE = 0  # the stamp of directories that could change again with no new time
 
 
@@ -78,14 +78,14 @@ class Place(ABC):
 
 def stamp_of(directories: Iterable[str]) -> int:
     """A number that changes whenever a file comes or goes in one of these directories."""
-    now = time.time_ns()
+    now = time.clock_gettime_ns(CLOCK_REALTIME_COARSE)
     times = []
     for directory in directories:
         try:
             times.append(os.stat(directory).st_ctime_ns)
         except OSError:
             times.append(0)
-    if any(-SECOND < now - at < (KERNEL_TICK if at % SECOND else SECOND) for at in times):
+    if any(-SECOND < now - at <= (0 if at % SECOND else SECOND) for at in times):
         return UNSURE
     return short_key(repr(times))
 

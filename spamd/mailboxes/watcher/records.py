@@ -4,11 +4,13 @@ import struct
 import zlib
 from collections.abc import Iterable
 from enum import IntEnum
+from hashlib import blake2b
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from spamd.message.header import first_values, split_header
 from spamd.settings.keys import Role
 
 VERSION = 1
@@ -40,7 +42,7 @@ class Entry(NamedTuple):
     """One file."""
 
     name: int  # a hash of its unique name
-    digest: int  # the start of the message's digest, or 0 until it is opened
+    digest: int  # its `copy_key`, or 0 until it is opened
     role: int  # an index into ROLES
     step: int
     seen: float  # when we first saw it there, or 0 while it is ARRIVED
@@ -78,5 +80,7 @@ def entries_of(table: NDArray[np.void]) -> list[Entry]:
     return list(map(Entry._make, table.tolist()))
 
 
-def digest_key(digest: bytes) -> int:
-    return int.from_bytes(digest[:8])
+def copy_key(message: bytes, digest: bytes) -> int:
+    """What all copies of one delivery share. Mail that is sent again has another `Received`."""
+    received = first_values(message, 0, split_header(message, 0)[0], (b"received",))
+    return int.from_bytes(blake2b(b"".join([digest, *received.values()]), digest_size=8).digest())

@@ -15,6 +15,7 @@ class Sighting(NamedTuple):
     flags: str = ""
     archive: bool = False  # the folder is named as an archive
     untouched: bool = False  # it lies in new/, as a delivery agent leaves it
+    marked_junk: bool = False  # by a mail program, with a keyword
     filed: bool = False  # it was there before we first looked
     kept: bool = False  # it has been read for `keep_days`
 
@@ -28,7 +29,7 @@ def lesson_of(sighting: Sighting) -> tuple[Label, Source] | None:
         return None
     if sighting.origin == "junk":
         return Label.HAM, Source.MOVE
-    if _is_valued(sighting):
+    if _is_valued(sighting) and not sighting.marked_junk:
         return Label.HAM, Source.FILED if sighting.filed else Source.KEPT
     return None
 

@@ -14,9 +14,9 @@ from spamd.errors import InputError
 from spamd.labels import Label, Source
 from spamd.mailboxes.files import messages_in
 from spamd.mailboxes.maildir import MAX_DEPTH, is_bookkeeping, unique_name
-from spamd.mailboxes.watcher.outbox import Outbox
 from spamd.mailboxes.watcher.place import NEVER, Place, Progress, Share, Visit, row_key
-from spamd.mailboxes.watcher.unfinished import can_open, is_unfinished, next_try
+from spamd.mailboxes.watcher.site import Site
+from spamd.mailboxes.watcher.unfinished import is_unfinished, next_try, try_opening
 from spamd.message.digest import digest
 
 VERSION = 1
@@ -54,12 +54,13 @@ class _File(NamedTuple):
 
 
 class Tray(Place):
-    def __init__(self, path: str, user: str, label: Label, outbox: Outbox, limit: int) -> None:
+    def __init__(self, path: str, user: str, label: Label, site: Site) -> None:
         super().__init__(path)
         self._user = user
         self._label = label
-        self._outbox = outbox
-        self._limit = limit
+        self._outbox = site.outbox
+        self._roles = site.roles
+        self._limit = site.settings.limits.message_bytes
         # Hosts that share a database each have a `train_dir` of their own at the same path.
         self._names = socket.gethostname(), path
         self._owner = row_key(*self._names)
@@ -70,7 +71,7 @@ class Tray(Place):
         directories, self._files = [], []
         for directory, below, names in os.walk(self.path, onerror=self.complain):
             too_deep = directory[len(self.path) :].count("/") >= MAX_DEPTH
-            below[:] = [] if too_deep else [name for name in below if name != "tmp"]
+            below[:] = [] if too_deep else self._subfolders(below)
             directories.append(directory)
             self._files += (
                 f"{directory}/{name}"
@@ -84,9 +85,9 @@ class Tray(Place):
     def visit(self) -> Visit:
         states = self._outbox.states(self._owner)
         files = list(self._look_at_files(states))
-        if can_open(self.path):
-            gone = states.keys() - {file.key for file in files}
-            self._outbox.record(self._owner, dict.fromkeys(gone))
+        try_opening(self.path)  # out of sight is not gone
+        gone = states.keys() - {file.key for file in files}
+        self._outbox.record(self._owner, dict.fromkeys(gone))
         work = [f for f in files if not f.before or f.before.version != _version(f.status)]
         work.sort(key=lambda file: (file.key in self._reading, -file.status.st_ctime))
         self._reading = {f.key: self._reading[f.key] for f in work if f.key in self._reading}
@@ -102,6 +103,12 @@ class Tray(Place):
             del self._reading[file.key]
         yield Progress(due=retry)
 
+    def _subfolders(self, names: list[str]) -> list[str]:
+        if "cur" not in names:
+            return [name for name in names if name != "tmp" and not name.startswith(".")]
+        is_ham = self._label is Label.HAM
+        return [n for n in names if n != "tmp" and not (is_ham and self._roles.is_unwanted(n))]
+
     def _look_at_files(self, states: dict[bytes, bytes]) -> Iterator[_File]:
         for path in self._files:
             with suppress(OSError):
@@ -110,8 +117,10 @@ class Tray(Place):
                     yield _File(path, key, status, Learned.unpack(states.get(key, b"")))
 
     def _is_ready(self, file: _File) -> bool:
-        if not can_open(file.path):
-            self.complain(f"{file.path}: it cannot be opened")
+        try:
+            try_opening(file.path)
+        except OSError as error:
+            self.complain(error)
             return False
         return not is_unfinished(file.path, file.status)
 
@@ -138,7 +147,7 @@ class Tray(Place):
 
 
 def _version(status: os.stat_result) -> tuple[int, int]:
-    return status.st_size, status.st_mtime_ns
+    return status.st_size, status.st_mtime_ns % 2**63  # a file can bear any date
 
 
 def _lasting_name(path: str) -> str:

@@ -21,13 +21,9 @@ def next_try(status: os.stat_result) -> float:
     return now + min(max((now - status.st_mtime) / 10, QUIET_SECONDS), LONGEST_WAIT_SECONDS)
 
 
-def can_open(path: str) -> bool:
+def try_opening(path: str) -> None:
     """`os.access` would overlook the capability with which we read system users' mail."""
-    try:
-        os.close(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK))
-    except OSError:
-        return False
-    return True
+    os.close(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK))
 
 
 def _has_writer(path: str) -> bool:

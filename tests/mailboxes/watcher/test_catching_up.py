@@ -189,6 +189,37 @@ def test_damaged_folder_state_counts_as_none(site):
     assert site.taught(MESSAGE) == ["spam move", "spam filed"]
 
 
+def test_an_erased_user_stays_erased_when_the_store_is_moved(site, tmp_path):
+    site.ana.put(".Junk", MESSAGE, flags="S")
+    site.ana.put("", mail.ham(1), flags="RS")
+    site.settle()
+    site.stop()
+    site.trainer.erase(ANA)
+    later = mail.spam(2)
+    site.ana.put(".Junk", later, flags="S", age=-1)
+    (tmp_path / "mail").rename(tmp_path / "srv")
+    site.configure(maildir="srv/{domain}/{user}")
+    site.ana = Maildir(tmp_path / "srv/example.org/ana")
+    start_later(site)
+    assert [site.label(message) for message in (MESSAGE, mail.ham(1), later)] == [
+        None,
+        None,
+        "spam",
+    ]
+
+
+def test_a_restore_that_deals_the_inodes_out_anew_moves_nothing(site):
+    junk, work = site.ana.put(".Junk", CALLED_SPAM, ""), site.ana.put(".Work", MESSAGE, "")
+    site.settle()
+    site.stop()
+    for old, new in ((".Junk", "aside"), (".Work", ".Junk"), ("aside", ".Work")):
+        (site.ana.path / old).rename(site.ana.path / new)
+    (work.parent / junk.name).rename(junk)
+    (junk.parent / work.name).rename(work)
+    start_later(site)
+    assert site.lessons == []
+
+
 def test_system_users_learn_under_their_login_name(site, tmp_path):
     site.stop()
     site.configure(maildir="home/{user}/Maildir")

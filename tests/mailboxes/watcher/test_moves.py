@@ -185,6 +185,23 @@ def test_the_same_mail_sent_again_does_not_undo_a_correction(site, verdict, wron
     assert taught(site) == [correction]
 
 
+@pytest.mark.parametrize(("first", "second"), [("", ".Junk"), (".Junk", "")])
+def test_mail_sent_again_is_no_move_even_with_no_delivery_record(site, first, second):
+    for number, folder in enumerate((first, second)):
+        received = f"Received: by store\n\twith LMTP id {number}\n".encode()
+        seen_in(site, folder, received + (CALLED_SPAM if folder else MESSAGE))
+    assert taught(site) == []
+
+
+def test_mail_that_a_mail_program_marks_as_junk_is_not_ham(site):
+    (site.ana.path / "dovecot-keywords").write_text("0 NonJunk\n1 $Junk\n")
+    marked = site.ana.put("", MESSAGE, flags="FSb", age=30 * DAY)
+    site.ana.put("", mail.ham(1), flags="Sa", age=30 * DAY)
+    assert (taught(site), taught(site, mail.ham(1))) == ([], ["ham kept"])
+    site.ana.flag(marked, "FSa")
+    assert taught(site) == ["ham kept"]
+
+
 def test_l6_own_mail_is_never_spam(site):
     site.ana.move(seen_in(site, ".Sent", flags="S"), ".Junk")
     assert taught(site) == []

@@ -1,3 +1,4 @@
+import os
 import socket
 import time
 
@@ -7,6 +8,7 @@ from spamd.engine.lesson import Lesson
 from spamd.labels import SITE, Source
 from tests.mailboxes.watcher.watching import ANA
 from tests.support import mail
+from tests.support.maildirs import Maildir
 from tests.support.programs import wait_until
 
 MESSAGE = mail.spam(1)
@@ -106,6 +108,7 @@ def test_a_file_name_may_be_used_again_for_other_mail(site):
 def test_l7_what_is_not_finished_mail_is_passed_over(site, tmp_path):
     for name in ("spam/.1.eml.x7Kq", "spam/1.eml.part", "spam/tmp/1", "1.eml", "nobody/spam/1"):
         drop(site, name)
+    drop(site, "spam/.stversions/1.eml")
     drop(site, "spam/picture.png", b"\x89PNG\r\n\x1a\n" + bytes(100))
     (tmp_path / "private").write_bytes(MESSAGE)
     (site.train_dir / "spam/link").symlink_to(tmp_path / "private")
@@ -127,3 +130,21 @@ def test_hosts_that_share_a_database_keep_their_own_state(site, monkeypatch):
     site.start()
     settle(site)
     assert site.taught(MESSAGE) == ["spam train_dir"]
+
+
+def test_the_junk_and_trash_of_a_maildir_are_not_ham(site, tmp_path):
+    maildir = Maildir(tmp_path / "old")
+    for number, folder in enumerate(("", ".Work", ".Junk", ".Trash")):
+        maildir.put(folder, mail.ham(number), flags="S")
+    maildir.path.rename(site.train_dir / "ham/old")
+    settle(site, "ham")
+    assert [site.label(mail.ham(n), SITE) for n in range(4)] == ["ham", "ham", None, None]
+
+
+def test_a_file_may_be_dated_centuries_ahead(site):
+    path = drop(site, "dated")
+    os.utime(path, (10**10, 10**10))
+    path.rename(site.train_dir / "spam/dated")
+    site.restart()
+    settle(site)
+    assert site.label(MESSAGE, SITE) == "spam"

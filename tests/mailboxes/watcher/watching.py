@@ -68,9 +68,10 @@ class Watching:
 
     def settle(self, seconds=20):
         """Return once all that has happened in Ana's mailbox is dealt with."""
-        marker = mail.message("marker", "marker", number=next(self._markers))
-        self.ana.put(".Spam", marker, flags="")
-        wait_until(lambda: self.taught(marker) and not self.watcher.backlog, seconds, "the watcher")
+        for _ in range(2):  # the first may be met by a visit that has passed the other folders
+            marker = mail.message("marker", "marker", number=next(self._markers))
+            self.ana.put(".Spam", marker, flags="")
+            wait_until(lambda m=marker: self.taught(m) and not self.watcher.backlog, seconds)
 
     def teach(self, lessons):
         with self._lock:
