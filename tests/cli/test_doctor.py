@@ -123,3 +123,12 @@ def test_too_few_watches_come_with_the_sysctl_to_raise(tmp_path, monkeypatch):
         "PROBLEM",
         "sysctl fs.inotify.max_user_watches",
     )
+
+
+def test_links_in_train_dir_are_named(tmp_path):
+    mail.write_all(tmp_path / "shared", [mail.spam(1)])
+    (tmp_path / "train").mkdir()
+    (tmp_path / "train/spam").symlink_to(tmp_path / "shared")
+    report = doctor(tmp_path, train_dir="train")
+    assert "holds 0 files" in report
+    assert f"links are not followed: {tmp_path}/train/spam" in report

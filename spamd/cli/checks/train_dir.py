@@ -25,7 +25,8 @@ def check_train_dir(train_dir: Path, directory: Directory, account: Account) -> 
         return
     folders = dict(train_folders(train_dir, directory))
     trays = [f"{f}/{label}" for f, user in folders.items() if user is not None for label in Label]
-    files = [found for tray in trays if os.path.isdir(tray) for found in files_under(tray)]
+    trays = [tray for tray in trays if os.path.isdir(tray) and not os.path.islink(tray)]
+    files = [found for tray in trays for found in files_under(tray)]
     yield fine(f"{train_dir} holds {counted(len(files), 'file')} to learn from")
     if closed := [path for path, error in files if error or not account.can_read(path)]:
         yield problem(
@@ -37,8 +38,14 @@ def check_train_dir(train_dir: Path, directory: Directory, account: Account) -> 
             f"nothing is learned from {some_of(nameless)}",
             "name a folder spam, ham, or for one user's address with spam and ham inside it",
         )
-    paths = (
+    paths = [
         path for folder in folders if account.can_read(folder) for path in Path(folder).iterdir()
-    )
+    ]
+    links = [str(path) for path in paths if path.is_symlink() and path.is_dir()]
+    if links := links + [path for path, _ in files if os.path.islink(path)]:
+        yield problem(
+            f"symbolic links are not followed: {some_of(links)}",
+            "put the mail itself there, or give it to `spamd learn`",
+        )
     if loose := [str(path) for path in paths if path.is_file() and not path.name.startswith(".")]:
         yield note(f"{some_of(loose)}: not learned", "move it into a spam or a ham folder")
