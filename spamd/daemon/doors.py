@@ -113,6 +113,8 @@ class Doorman(Gate):
     def _should_yield(self) -> bool:
         """Whether a worker with fewer connections should have the next, and may yet take it."""
         board = self._board
+        if board.own[CONNECTIONS] < SLACK:
+            return False
         loads = zip(board.column(CONNECTIONS), board.column(ACCEPTING), strict=False)
         least = min((load for load, accepting in loads if accepting), default=0)
         if board.own[CONNECTIONS] < least + SLACK:

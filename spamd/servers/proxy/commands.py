@@ -67,8 +67,8 @@ class CommandParser:
         return self._next
 
     def take(self) -> Command | None:
-        command, self._next = self.peek(), None
-        return command
+        command, self._next = self._next, None
+        return command or (self._parse() if self._buffer else None)
 
     def take_rest(self) -> bytes:
         """What follows the last command taken, which the caller has not peeked at."""

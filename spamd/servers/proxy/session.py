@@ -7,7 +7,7 @@ message costs to relay.
 
 import asyncio
 import logging
-from typing import AnyStr, ClassVar, cast
+from typing import AnyStr, ClassVar
 
 from aiosmtpd.smtp import SMTP, syntax
 
@@ -44,15 +44,15 @@ class Session(SMTP):
     verbs: ClassVar[tuple[str, ...]]
 
     def __init__(self, service: Service) -> None:
+        self._wire = Wire(service.limits.idle_seconds)
         super().__init__(
             _NoHooks(),
             hostname=service.name,
             tls_context=service.tls,
-            loop=asyncio.get_running_loop(),
+            loop=self._wire.loop,
         )
         self._service = service
         self._gate = service.context.gate
-        self._wire = Wire(service.limits.idle_seconds)
         self._commands = CommandParser()
         self._command = NO_COMMAND
         self._unsent: list[bytes] = []
@@ -77,36 +77,19 @@ class Session(SMTP):
         raise NotImplementedError
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        # From here on the wire hears of input, silence and hang-ups. aiosmtpd would cancel the
+        # dialogue wherever it is, and hold a slow next hop against the client.
+        transport.set_protocol(self._wire)
+        self._wire.connection_made(transport)
         self._peer = peer_of(transport)
         admission = self._gate.admit(self, self._peer)
-        if admission is not Admission.SERVED:
+        if admission is Admission.SERVED:
+            self._handler_coroutine = self.loop.create_task(self._handle_client())
+        else:
             cause = "limits.connections" if admission is Admission.BUSY else "`allow`"
             log.warning("refused %s because of %s", self._peer or "a Unix peer", cause)
-            cast(asyncio.Transport, transport).write(REFUSALS[admission].text)
-            transport.close()
-            return
-        self._wire.connection_made(transport)
-        super().connection_made(transport)
-
-    def data_received(self, data: bytes) -> None:
-        self._wire.data_received(data)
-
-    def pause_writing(self) -> None:
-        self._wire.pause_writing()
-
-    def resume_writing(self) -> None:
-        self._wire.resume_writing()
-
-    # aiosmtpd's own versions cancel the dialogue, wherever it is. Ours notices at its next read.
-    def eof_received(self) -> bool | None:
-        return self._wire.eof_received()
-
-    def connection_lost(self, error: Exception | None) -> None:
-        self._wire.connection_lost(error)
-        asyncio.StreamReaderProtocol.connection_lost(self, error)
-
-    def _reset_timeout(self, duration: float | None = None) -> None:
-        """The wire keeps the time, and does not hold a slow next hop against the client."""
+            self._wire.write(REFUSALS[admission].text)
+            self._wire.close()
 
     def finish(self) -> None:
         self._finishing = True
@@ -186,6 +169,7 @@ class Session(SMTP):
 
     @syntax("HELP [command]")
     async def smtp_HELP(self, arg: str) -> None:
+        self.session = self._create_session()
         self._smtp_methods = {verb: getattr(self, f"smtp_{verb}") for verb in self.verbs}
         await super().smtp_HELP(arg)
 
