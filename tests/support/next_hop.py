@@ -158,6 +158,10 @@ class _Session:
 
     on_LHLO = on_EHLO
 
+    def on_HELO(self, line):
+        self.reset()
+        self.answer("500 5.5.2 What?" if self.hop.lmtp else "250 hop.example", "HELO")
+
     def on_STARTTLS(self, line):
         if self.answer("220 2.0.0 Go ahead", "STARTTLS"):
             self.hop.open_sockets.discard(self.socket)

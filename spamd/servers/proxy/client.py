@@ -118,6 +118,9 @@ class Client:
 
     async def _greet(self, hello: bytes) -> None:
         (reply,) = await self.ask([hello])
+        if reply.code in (500, 502) and hello.startswith(b"EHLO"):  # RFC 5321 section 3.2
+            hello = b"HELO" + hello[4:]
+            (reply,) = await self.ask([hello])
         self._require(250, reply, hello[:4].decode())
         offers = (line.partition(b" ") for line in reply.lines[1:])
         self.extensions = {keyword.upper(): rest.strip() for keyword, _, rest in offers}

@@ -9,6 +9,7 @@ from spamd.servers.proxy import relay
 from tests.support.mail import ham
 from tests.support.next_hop import HANG_UP, STALL
 from tests.support.programs import wait_until
+from tests.support.proxy import Proxy
 from tests.support.sender import stuffed, unstamped
 
 STEPS = ["greeting", "hello", "MAIL", "RCPT", "DATA", "end"]
@@ -33,6 +34,15 @@ def test_t6_the_next_hop_is_down(proxy, caplog):
     assert "SMTPUTF8" in sender.hello()  # or Postfix would bounce such mail
     assert attempt(sender, ham(1)).startswith("451 4.4.1")
     assert f"next hop {proxy.hop.address} failed" in caplog.text
+
+
+def test_a_next_hop_that_knows_no_ehlo_is_greeted_with_helo():
+    with Proxy("smtp") as proxy:
+        proxy.hop.script["EHLO"] = "502 5.5.1 What?"
+        sender = proxy.connect(hello=False)
+        assert sender.hello() == ["PIPELINING"]
+        sender.send(ham(1))
+        assert unstamped(proxy.hop.messages[0].data)[2] == ham(1)
 
 
 def test_what_we_offered_while_the_next_hop_was_down_bounces_nothing(proxy):
