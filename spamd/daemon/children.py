@@ -71,7 +71,7 @@ class Children:
             gc.unfreeze()
 
     def tell(self, child: Child, order: signal.Signals) -> None:
-        if child.told != order:
+        if child.told not in (order, signal.SIGKILL):
             child.told = order
             os.kill(child.pid, order)
 
@@ -92,14 +92,14 @@ class Children:
                     self._delay[child.role] = 0
                 self._back_off(child.role)
 
-    def kill_hung_workers(self, elapsed: float, limit: float) -> None:
-        for worker in self.of("worker"):
-            heartbeats = self._board.row(worker.row)[HEARTBEATS]
-            worker.silence = worker.silence + elapsed if heartbeats == worker.heartbeats else 0
-            worker.heartbeats = heartbeats
-            if worker.silence > limit and worker.told != signal.SIGKILL:
-                log.error("worker %d has hung for %d seconds", worker.pid, limit)
-                self.tell(worker, signal.SIGKILL)
+    def kill_hung(self, elapsed: float, limit: float) -> None:
+        for child in self:
+            heartbeats = self._board.row(child.row)[HEARTBEATS]
+            child.silence = child.silence + elapsed if heartbeats == child.heartbeats else 0
+            child.heartbeats = heartbeats
+            if child.silence > limit and child.told != signal.SIGKILL:
+                log.error("%s %d has hung for %d seconds", child.role, child.pid, limit)
+                self.tell(child, signal.SIGKILL)
 
     def _back_off(self, role: Role) -> None:
         self._not_before[role] = time.monotonic() + self._delay[role]

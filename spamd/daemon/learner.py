@@ -16,6 +16,7 @@ import uvloop
 from spamd.daemon.board import (
     ACCEPTING,
     BACKLOG,
+    HEARTBEATS,
     LEARNING,
     LOST_DELIVERIES,
     REFRESHED,
@@ -87,6 +88,8 @@ class Learner:
         closing.join(PARTING_SECONDS)
 
     def _tick(self) -> None:
+        if not self._stop.is_set():  # one that cannot finish would keep its successor out
+            self._row[HEARTBEATS] += 1
         self._waiting.collect()  # the pipe must not fill while the store keeps us waiting
         self._row[LOST_DELIVERIES] = self._lost_before + self._waiting.dropped
         self._row[BACKLOG] = self._backlog

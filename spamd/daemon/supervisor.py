@@ -123,9 +123,9 @@ class Supervisor:
         if time.monotonic() - self._last_tick < self._tick:
             return
         self._last_tick = time.monotonic()
-        # Counted in our own ticks, so that workers are not blamed when the whole daemon is paused.
+        # Counted in our own ticks, so that others are not blamed when the whole daemon is paused.
         limit = HUNG_SECONDS + self._plan.settings.limits.score_seconds
-        self._children.kill_hung_workers(self._tick, limit)
+        self._children.kill_hung(self._tick, limit)
         if watchdog_seconds():
             notify("WATCHDOG=1")
 

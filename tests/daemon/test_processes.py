@@ -168,11 +168,12 @@ def test_a_process_that_keeps_failing_is_replaced_ever_more_slowly():
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
-def test_a_worker_without_a_heartbeat_is_killed():
+@pytest.mark.parametrize("role", ["worker", "learner"])
+def test_a_process_without_a_heartbeat_is_killed(role):
     children = Children(Board())
-    children.start("worker", 1, lambda: time.sleep(60))
-    (worker,) = children
-    children.kill_hung_workers(elapsed=40, limit=60)
-    assert worker.told is None
-    children.kill_hung_workers(elapsed=40, limit=60)
-    wait_until(lambda: children.reap() or not children.of("worker"))
+    children.start(role, 1, lambda: time.sleep(60))
+    (child,) = children
+    children.kill_hung(elapsed=40, limit=60)
+    assert child.told is None
+    children.kill_hung(elapsed=40, limit=60)
+    wait_until(lambda: children.reap() or not children.of(role))
