@@ -24,6 +24,7 @@ class Cause(StrEnum):
     """Why a message went on unscored."""
 
     ERROR = "error"
+    SIZE = "size"
     TABLES = "tables"
     TIMEOUT = "timeout"
 

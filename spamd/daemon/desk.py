@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from spamd.daemon import deliveries
-from spamd.daemon.board import LOST_DELIVERIES, MESSAGES, UNSCORED
+from spamd.daemon.board import LOST_DELIVERIES, MESSAGES, UNSCORED, Cause
 from spamd.daemon.control_client import ControlClient
 from spamd.daemon.log import Fields
 from spamd.daemon.scoring import Failure, Scored, Scoring
@@ -55,6 +55,11 @@ class Desk:
             scores[user] = self._report(via, user, len(message), scored, score, start)
         return [scores[owner] for owner in owners]
 
+    def note_oversize(self, via: str) -> None:
+        limit = self._settings.limits.message_bytes
+        failure = Failure(Cause.SIZE, f"it is over limits.message_bytes ({limit})")
+        self._report_unscored(failure, {"via": via})
+
     async def teach(self, message: bytes, address: str | None, label: Label | None) -> Outcome:
         def ask_learner() -> Outcome:
             return ControlClient(self._settings.control_socket).teach(message, label, address)
@@ -94,11 +99,14 @@ class Desk:
             "ms": round(seconds * 1000, 2),
         }
         if isinstance(score, Failure):
-            board.own[UNSCORED[score.cause]] += 1
-            why: Fields = {"verdict": "unscored", "cause": score.cause, "error": score.reason}
-            self._shared.log.event("message", why | about, "error")
+            self._report_unscored(score, about)
             return None
         board.own[MESSAGES[via, score.verdict]] += 1
         result: Fields = {"verdict": score.verdict, "probability": round(score.probability, 4)}
         self._shared.log.event("message", result | about)
         return score
+
+    def _report_unscored(self, failure: Failure, about: Fields) -> None:
+        self._shared.board.own[UNSCORED[failure.cause]] += 1
+        why: Fields = {"verdict": "unscored", "cause": failure.cause, "error": failure.reason}
+        self._shared.log.event("message", why | about, "error")

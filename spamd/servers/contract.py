@@ -24,6 +24,9 @@ class Desk(Protocol):
     ) -> list[Score | None]:
         """Each recipient's own score, in order. Never raises."""
 
+    def note_oversize(self, via: str) -> None:
+        """Count and log a message that goes on unscored, as it is over the size limit."""
+
     async def teach(self, message: bytes, address: str | None, label: Label | None) -> Outcome:
         """Learn durably, or forget if `label` is None. Raises `SpamdError`."""
 

@@ -113,3 +113,9 @@ def test_u2_a_flood_of_recipients_never_blocks_a_worker(make_desk, shared):
         assert asyncio.run(desk.score(ham(number), recipients, "smtp"))
     kept = shared.deliveries.take().count(b"\n")
     assert shared.board.total(board.LOST_DELIVERIES) == 20_000 - kept > 0
+
+
+def test_oversize_mail_is_logged_and_counted_as_unscored(make_desk, shared):
+    make_desk().note_oversize("milter")
+    assert b"verdict=unscored cause=size" in shared.log.pipe.take()
+    assert shared.board.total(board.UNSCORED[Cause.SIZE]) == 1

@@ -96,12 +96,12 @@ def test_reject_above_rejects_only_spam():
             assert client.send(PLAIN).endswith(PLAIN)
 
 
-def test_oversize_mail_passes_unscored_without_its_forged_fields(caplog):
+def test_oversize_mail_passes_unscored_without_its_forged_fields():
     limits = {"message_bytes": len(PLAIN)}
     with Listener("milter", limits=limits) as server, MilterClient(server.port) as client:
         assert client.send(PLAIN[:-9] + FORGED) == UNSCORED + PLAIN[:-9] + UNFORGED
         assert client.send(PLAIN) == FIELDS + PLAIN
-    assert "limits.message_bytes" in caplog.text
+    assert server.desk.oversize == ["milter"]
 
 
 def test_messages_sent_ahead_are_answered_in_order_even_after_a_half_close(server, client):

@@ -209,7 +209,9 @@ def test_a_refusal_reaches_a_client_that_is_still_sending():
         assert ask(server.port, "PROCESS", bytes(5_000_000)).status == 65
         assert ask(server.port, "CHECK", zlib.compress(bytes(1001)), Compress="zlib").status == 65
         assert parse(exchange(server.port, b"x" * 5_000_000)).status == 76
+        assert ask(server.port, "TELL", bytes(1001)).status == 65
         assert not server.desk.scored
+        assert server.desk.oversize == ["spamc"] * 2
 
 
 def test_too_many_connections_is_a_temporary_failure():

@@ -17,6 +17,7 @@ class FakeDesk:
         self.usual = usual
         self.scores = {}
         self.scored = []  # (message, recipients, via)
+        self.oversize = []  # via
         self.taught = []  # (message, address, label)
         self.delivered = []  # (data, recipients, junk)
         self.mailboxes = {}  # by address: True, or the OSError that delivery meets
@@ -32,6 +33,9 @@ class FakeDesk:
         while not self.may_score.is_set():
             await asyncio.sleep(0.01)
         return [self.scores.get(address, self.usual) for address in recipients]
+
+    def note_oversize(self, via):
+        self.oversize.append(via)
 
     async def teach(self, message, address, label):
         self.taught.append((message, address, label))

@@ -86,7 +86,7 @@ class MilterConnection(GatedProtocol):
             self.complain(f"mail rejected, as it forges over {MAX_FORGED_FIELDS} of our fields")
             self._conversation.reject("550 5.6.0 Too many X-Spam fields")
         elif mail.message is None:
-            self.complain("mail passes unscored, as it is over limits.message_bytes")
+            self.context.desk.note_oversize(self.via)
             self._conversation.stamp(mail, None)
         else:
             score = await self.context.desk.score(mail.message, mail.recipients, self.via)

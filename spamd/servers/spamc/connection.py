@@ -14,7 +14,7 @@ from spamd.servers.gated import GatedProtocol
 from spamd.servers.rejection import is_rejected
 from spamd.servers.spamc import reply
 from spamd.servers.spamc.reply import Finding, Status
-from spamd.servers.spamc.request import Command, Request, RequestReader
+from spamd.servers.spamc.request import Command, OversizeError, Request, RequestReader
 from spamd.settings import SpamcListener
 
 LINGER_SECONDS = 5
@@ -63,7 +63,10 @@ class SpamcConnection(GatedProtocol):
                 self._reader = None
                 self._serve(request)
         except (ProtocolError, InputError) as error:
-            self.complain(error)
+            if isinstance(error, OversizeError) and reader.command is not Command.TELL:
+                self.context.desk.note_oversize(self.via)
+            else:
+                self.complain(error)
             status = Status.EX_DATAERR if isinstance(error, InputError) else Status.EX_PROTOCOL
             self._refuse(status, str(error))
 

@@ -15,6 +15,10 @@ _LENGTH = re.compile(r"\d{1,18}", re.ASCII)
 _BLANK_LINE = re.compile(rb"\n\r?\n")
 
 
+class OversizeError(InputError):
+    """The message is over the size limit."""
+
+
 class Command(StrEnum):
     PING = "PING"
     SKIP = "SKIP"
@@ -54,6 +58,10 @@ class RequestReader:
         return bool(self._start or self._line)
 
     @property
+    def command(self) -> Command | None:
+        return self._line[0] if self._line else None
+
+    @property
     def size(self) -> int:
         """How much of the message is in memory."""
         return self._body.size if self._body else 0
@@ -91,7 +99,7 @@ class RequestReader:
         return None
 
     def _open_body(self) -> "_Body":
-        if self._line and self._line[0] in (Command.PING, Command.SKIP):
+        if self.command in (Command.PING, Command.SKIP):
             return _Body(0, self._limit, compressed=False)
         length = self._fields.get("content-length")
         if length is not None and not _LENGTH.fullmatch(length):
@@ -165,4 +173,4 @@ class _Body:
 
     def _check_size(self, size: int) -> None:
         if size > self._limit:
-            raise InputError(f"the message is over limits.message_bytes ({self._limit})")
+            raise OversizeError(f"the message is over limits.message_bytes ({self._limit})")
