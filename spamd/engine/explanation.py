@@ -10,9 +10,9 @@ from itertools import pairwise
 from math import exp, fsum, sqrt
 from typing import NamedTuple
 
-from spamd.engine.personal import origin_keys, personal_log_odds, word_keys
+from spamd.engine.personal import personal_log_odds, word_keys
 from spamd.engine.site import Site
-from spamd.features.origin import origin_of
+from spamd.engine.streaks import origin_keys
 from spamd.features.views import HEADER, ZONE_NUMBERS, Views
 from spamd.labels import Score
 from spamd.message.characters import tidy
@@ -145,7 +145,7 @@ def _tokens(site: Site, table: bytes, views: Views, factors: Sequence[float]) ->
     body = [tally for zone in ZONE_NUMBERS["body"] for tally in words[zone]]
     for tally, key in zip(body, keys, strict=True):
         tally.user += sparse.total(table, array("I", [key]).tobytes()) / occurrences[key]
-    origin = origin_of(views.zones.header)
+    origin = views.origin
     if origin and (weight := sparse.total(table, origin_keys(views))):
         ham, spam = site.origin_counts(views)
         name = origin.name.decode(errors="replace")

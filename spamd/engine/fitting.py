@@ -42,7 +42,10 @@ class Progress:
     credit: float = MAX_CREDIT
     run: list[int] = field(default_factory=lambda: [0, 0])  # the latest lessons, all ham or spam
     shuffled: int = 0  # the last lesson of the last rebuild; later ones were trained in order
-    forgotten: int | None = None  # the earliest lesson that was forgotten and may have left a trace
+    # If a batch set that rebuild off: the last lesson before the batch, and `shuffled` till then.
+    before_shuffle: list[int] | None = None
+    forgotten: int = 0  # lessons of this batch, which may have left a trace
+    earliest_forgotten: int = 0
 
 
 def summed_site(summary: Summary, ledger: Ledger, fits: Fits) -> Site:

@@ -2,8 +2,9 @@
 
 import time
 from collections.abc import Callable, Iterable
+from functools import cache
 
-from spamd.engine import influence, personal
+from spamd.engine import influence, personal, streaks
 from spamd.engine.fitting import Fitting
 from spamd.engine.lesson import Lesson
 from spamd.engine.recipe import Recipe
@@ -20,6 +21,7 @@ from spamd.store.records import LessonRecord
 
 # In a larger ledger one lesson steers little, and training again would take many seconds.
 RETRACED_LESSONS = 10_000
+RETRACED_SHARE = 1 / 50  # of a ledger of any size, forgotten at once
 _FLUSH_LESSONS = 5000
 
 Tracker = Callable[[list[int]], Iterable[int]]
@@ -48,6 +50,7 @@ class Learner:
 
     def learn(self, lessons: Iterable[Lesson], *, more: bool = False) -> list[Outcome]:
         """With `more`, any rebuild waits for the call that ends the batch."""
+        last_id = self._last_id
         outcomes = [self._take(lesson) for lesson in lessons]
         self._histories = {}
         for user in list(self._teachers):
@@ -55,9 +58,10 @@ class Learner:
         self._expire(None, self._limits.site_lessons, self._limits.site_bytes)
         untrained, self._untrained = self._untrained.values(), {}
         if not more and self._fitting.is_lopsided_after(record for record, _ in untrained):
-            self._retrain(self.site.summary.recipe, self._last_id)
+            before = [last_id, self._fitting.progress.shuffled] if untrained else None
+            self.rebuild(self.site.summary.recipe, before)
         elif not more and self._must_retrace():
-            self._retrain(self.site.summary.recipe, self._fitting.progress.shuffled)
+            self._retrace()
         elif self._teachers:
             for record, views in untrained:
                 self._fitting.train(record, views)
@@ -75,18 +79,18 @@ class Learner:
         self.learn(())
         return erased
 
-    def rebuild(self, recipe: Recipe) -> None:
+    def rebuild(self, recipe: Recipe, before_shuffle: list[int] | None = None) -> None:
         """Train the site and every personal table from nothing."""
         self._teachers.update(totals.user for totals in self._ledger.totals())
-        self._retrain(recipe, self._last_id)
+        self._retrain(recipe, self._last_id, before_shuffle)
 
-    def _retrain(self, recipe: Recipe, shuffled: int) -> None:
+    def _retrain(self, recipe: Recipe, shuffled: int, before_shuffle: list[int] | None) -> None:
         """Train on the ids up to `shuffled` in shuffled order, then on the rest as they came."""
         Fits(self._database).clear()
         self._database.set_fact("progress", "{}")
         site = empty_site(recipe, self.site.summary.generation)
         self._fitting = fitting = Fitting(site, self._database, self._ledger)
-        fitting.progress.shuffled = shuffled
+        fitting.progress.shuffled, fitting.progress.before_shuffle = shuffled, before_shuffle
         ids = self._ledger.shuffled(up_to=shuffled) + self._ledger.after(shuffled)
         for number, (record, zones) in enumerate(self._ledger.read(self._track(ids)), 1):
             fitting.train(record, Views(zones))
@@ -97,14 +101,22 @@ class Learner:
         self._save()
 
     def _must_retrace(self) -> bool:
-        """Whether a forgotten lesson steered later training, which is short enough to repeat."""
-        progress = self._fitting.progress
-        forgotten, progress.forgotten = progress.forgotten, None
+        """Whether forgotten lessons steered later training, which is worth repeating."""
+        progress, lessons = self._fitting.progress, sum(self._ledger.accounts.everyone.lessons)
+        forgotten, progress.forgotten = progress.forgotten, 0
+        earliest = progress.earliest_forgotten
         return (
-            forgotten is not None
-            and sum(self._ledger.accounts.everyone.lessons) <= RETRACED_LESSONS
-            and (forgotten <= progress.shuffled or bool(self._ledger.after(forgotten)))
+            forgotten > 0
+            and (lessons <= RETRACED_LESSONS or forgotten >= lessons * RETRACED_SHARE)
+            and (earliest <= progress.shuffled or bool(self._ledger.after(earliest)))
         )
+
+    def _retrace(self) -> None:
+        """Train as if the forgotten lessons had never come, nor the rebuild that they set off."""
+        shuffled, before = self._fitting.progress.shuffled, self._fitting.progress.before_shuffle
+        if before and all(number > shuffled for number in self._ledger.after(before[0])):
+            shuffled, before = before[1], None
+        self._retrain(self.site.summary.recipe, shuffled, before)
 
     def _take(self, lesson: Lesson) -> Outcome:
         user, digest, label, source, when, _ = lesson
@@ -145,7 +157,7 @@ class Learner:
         self._last_id += 1
         user, digest, _, source, when, zones = lesson
         record = LessonRecord(user, self._last_id, digest, label, source, when, surprise, sway)
-        self._ledger.add(record, zones)
+        self._ledger.add(record, zones, views.origin.key if views.origin else 0)
         self._untrained[record.id] = record, views
         self._teachers.add(user)
 
@@ -169,7 +181,9 @@ class Learner:
         self._remove(record)
         if record.influence:
             progress = self._fitting.progress
-            progress.forgotten = min(progress.forgotten or record.id, record.id)
+            if not progress.forgotten or record.id < progress.earliest_forgotten:
+                progress.earliest_forgotten = record.id
+            progress.forgotten += 1
 
     def _remove(self, record: LessonRecord) -> None:
         if self._untrained.pop(record.id, None) is None:
@@ -191,17 +205,15 @@ class Learner:
     def _save(self) -> None:
         self._fitting.save()
         published = Published(self._database)
+        open_networks = cache(self._open_networks)
         for user in self._teachers - {SITE}:
-            table = self._personal_table(user)
+            table = personal.fit_personal(self.site, self._ledger, user, open_networks)
             if table != published.user(user_key(user)):
                 published.put_user(user_key(user), self.site.summary.generation, table)
         self._teachers = set()
         self._ledger.accounts.save()
         self._database.set_fact("last lesson", str(self._last_id))
 
-    def _personal_table(self, user: str) -> bytes:
-        corrections = self._ledger.recent(user, personal.CORRECTIONS, personal.CORRECTION_SURPRISE)
-        if not (corrections and self.site.is_ready):
-            return b""
-        ids = list({*corrections, *self._ledger.recent(user, personal.LESSONS)})
-        return personal.fit_personal(self.site, self._ledger.read(ids))
+    def _open_networks(self) -> set[bytes]:
+        spam = self._ledger.latest_headers(Label.SPAM, streaks.SPAM_SAMPLE)
+        return streaks.open_networks_in(spam)

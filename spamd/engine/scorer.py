@@ -25,11 +25,25 @@ class Scorer(Judge):
     def is_current(self, user: str) -> bool:
         """Whether the tables are there, whole, and made for the config's models."""
         try:
-            self._table_of(user)
+            table = self._table_of(user)
             recipe = self._site().summary.recipe
         except DamagedTableError:
             return False
-        return self._version is not None and recipe == Recipe.of(self._settings)
+        return (
+            self._version is not None
+            and recipe == Recipe.of(self._settings)
+            and (bool(table) or user == SITE or not self._ledger_has_table(user))
+        )
+
+    def _ledger_has_table(self, user: str) -> bool:
+        from spamd.store.database import open_database
+        from spamd.store.published import Published
+
+        if self._settings.database or not has_ledger(self._settings):
+            return False  # with PostgreSQL, a command always catches up
+        with suppress(StoreError), closing(open_database(self._settings)) as database:
+            return bool(Published(database).user(user_key(user)))
+        return False  # one who may only read the state folder can still score
 
     def _site(self) -> Site:
         version = self._files.site_version()

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from math import log
 
 from spamd.engine.recipe import Recipe, Summary
-from spamd.features.origin import origin_of
 from spamd.features.tokens import CHARACTER_ALPHABET
 from spamd.features.views import Views
 from spamd.models.bayes import logit
@@ -101,7 +100,7 @@ def empty_site(recipe: Recipe, generation: int) -> Site:
 
 
 def _origin_slot(views: Views) -> bytes:
-    origin = origin_of(views.zones.header)
+    origin = views.origin
     return array("I", [origin.key] if origin else []).tobytes()
 
 

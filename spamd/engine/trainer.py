@@ -53,6 +53,8 @@ class Trainer:
 
     def refresh(self) -> None:
         """Catch up with other writers and the config, and mend damaged tables."""
+        if self._learner is None and self._published.has_users_beyond(self._files.user_names()):
+            self._files.raise_alarm()  # a reader takes a lost table for a user who has none
         if not self._is_current():
             with self._writing():
                 pass
@@ -171,6 +173,7 @@ class Trainer:
     def _publish(self, site: Site, since: int) -> None:
         self._write_site(site)
         self._copy_user_tables(since)
+        self._files.sync()
         if self.database.shared:
             self._published.put_site(site.summary.generation, site.summary.to_json(), site.body)
             self.database.announce()

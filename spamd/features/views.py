@@ -1,5 +1,6 @@
 """A message as the models see it. Each zone is cut at most once, and only if a model asks."""
 
+from spamd.features.origin import Origin, origin_of
 from spamd.features.tokens import characters_of, words_of
 from spamd.message.zones import Zones
 from spamd.models.contexts import Sequences
@@ -18,12 +19,18 @@ ZONE_NUMBERS = {
 
 
 class Views:
-    __slots__ = ("_characters", "_words", "zones")
+    __slots__ = ("_characters", "_origin", "_words", "zones")
 
     def __init__(self, zones: Zones) -> None:
         self.zones = zones
         self._characters: dict[int, Sequences] = {}
         self._words: dict[int, tuple[Sequences, bytes]] = {}
+        self._origin: Origin | None = None
+
+    @property
+    def origin(self) -> Origin | None:
+        self._origin = self._origin or origin_of(self.zones.header)
+        return self._origin
 
     def sequences(self, unit: str, zone: str) -> list[Sequences]:
         if unit == "char":

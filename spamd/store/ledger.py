@@ -9,7 +9,7 @@ from spamd.store.accounts import Accounts, UserTotals
 from spamd.store.database import PAGE_ROWS, Database, Row
 from spamd.store.excerpts import Excerpts
 from spamd.store.names import user_key
-from spamd.store.records import LessonRecord
+from spamd.store.records import LessonRecord, Outline
 
 _COLUMNS = "id, digest, label, source, time, surprise, influence"
 _WITH_USER = f"SELECT address, {_COLUMNS}, excerpt FROM lessons JOIN users USING (owner)"
@@ -23,12 +23,12 @@ class Ledger:
         self._database = database
         self._excerpts = Excerpts()
 
-    def add(self, record: LessonRecord, zones: Zones) -> None:
+    def add(self, record: LessonRecord, zones: Zones, origin: int) -> None:
         excerpt = self._excerpts.pack(zones)
         user, number, digest, label, source, *rest = record
         self._database.execute(
-            "INSERT INTO lessons VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (number, user_key(user), digest, label.value, source.value, *rest, excerpt),
+            "INSERT INTO lessons VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (number, user_key(user), digest, label.value, source.value, *rest, origin, excerpt),
         )
         self.accounts.enter(user, record.spam, record.counted, len(excerpt), 1)
 
@@ -74,14 +74,19 @@ class Ledger:
 
     def excerpts(self, user: str) -> Iterator[tuple[LessonRecord, Zones]]:
         """Newest first."""
-        return self.read(self.recent(user, 2**40))
+        return self.read(lesson.id for lesson in self.outlines(user))
 
-    def recent(self, user: str, most: int, surprise_above: float = -1e300) -> list[int]:
-        return self._column(
-            "SELECT id FROM lessons WHERE owner = ? AND surprise > ?"
-            " ORDER BY time DESC, id DESC LIMIT ?",
-            (user_key(user), surprise_above, most),
+    def outlines(self, user: str) -> list[Outline]:
+        """Newest first."""
+        rows = self._database.execute(
+            "SELECT time, id, label = 'spam', surprise, origin FROM lessons WHERE owner = ?",
+            (user_key(user),),
         )
+        return sorted(map(Outline._make, rows), reverse=True)
+
+    def latest_headers(self, label: Label, most: int) -> list[bytes]:
+        """Of everyone's lessons."""
+        return [zones.header for _, zones in self.read(self._ids(None, label, "DESC", most))]
 
     def surprises(self, user: str, since: float, most: int) -> list[float]:
         """Of the user's latest lessons, newest first."""

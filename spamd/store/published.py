@@ -29,6 +29,11 @@ class Published:
         ):
             yield owner, self.user(owner)
 
+    def has_users_beyond(self, names: set[str]) -> bool:
+        """Whether a user has a table whose owner, in hex, is not among these."""
+        rows = self._database.execute("SELECT owner FROM published WHERE owner != ?", (SITE_OWNER,))
+        return any(owner.hex() not in names and self.user(owner) for (owner,) in rows)
+
     def put_user(self, owner: bytes, generation: int, table: bytes) -> None:
         self._database.execute(
             "INSERT INTO published VALUES (?, ?, ?) ON CONFLICT (owner) DO UPDATE"

@@ -25,3 +25,13 @@ class LessonRecord(NamedTuple):
     def counted(self) -> bool:
         """Whether the site's counts hold it. Counts take a lesson whole or not at all."""
         return self.influence >= COUNTED_INFLUENCE
+
+
+class Outline(NamedTuple):
+    """As much of a lesson as an index holds, so that all of a user's are quick to read."""
+
+    time: float
+    id: int
+    spam: bool
+    surprise: float
+    origin: int  # the key of its list or sender, or 0

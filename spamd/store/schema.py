@@ -16,7 +16,7 @@ TABLES = {
         id BIGINT PRIMARY KEY, owner BYTEA NOT NULL, digest BYTEA NOT NULL,
         label TEXT NOT NULL, source TEXT NOT NULL, time DOUBLE PRECISION NOT NULL,
         surprise DOUBLE PRECISION NOT NULL, influence DOUBLE PRECISION NOT NULL,
-        excerpt BYTEA NOT NULL""",
+        origin BIGINT NOT NULL, excerpt BYTEA NOT NULL""",
     "forgotten": """
         owner BYTEA NOT NULL, digest BYTEA NOT NULL, time DOUBLE PRECISION NOT NULL,
         PRIMARY KEY (owner, digest)""",
@@ -37,7 +37,7 @@ TABLES = {
 
 INDEXES = (
     "UNIQUE INDEX lessons_by_digest ON lessons (owner, digest)",
-    "INDEX lessons_by_owner ON lessons (owner, label, time, surprise)",
+    "INDEX lessons_by_owner ON lessons (owner, label, time, surprise, origin)",
     "INDEX lessons_by_label ON lessons (label, time)",
     "INDEX supports_by_turn ON supports (model, turn)",
     "INDEX samples_by_turn ON samples (turn)",

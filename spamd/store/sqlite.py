@@ -108,5 +108,10 @@ class SQLite(Database):
             return StoreError(
                 f"{self.name} is damaged ({error}); move it away and run `spamd restore FILE`"
             )
+        if code == sqlite3.SQLITE_READONLY:
+            return UnavailableError(
+                f"{self.name} is read-only; run this as the owner of the state folder, "
+                "who can learn and can bring the tables up to date"
+            )
         kind = UnavailableError if code in _PASSING_FAULTS else StoreError
         return kind(f"{self.name}: {error}")

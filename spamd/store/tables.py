@@ -104,10 +104,20 @@ class TableFiles:
                 self._make_folders()
                 files.replace(path, [data])
 
+    def sync(self) -> None:
+        """Make the renames durable, so that no table is older than the commit after a power cut."""
+        with files.reporting(f"sync {self._folder}"):
+            for folder in (Path(self._users), self._folder):
+                files.sync_folder(folder)
+
+    def user_names(self) -> set[str]:
+        with files.reporting(f"read {self._users}"), suppress(FileNotFoundError):
+            return set(os.listdir(self._users))
+        return set()
+
     def keep_only_users(self, owners: set[bytes]) -> None:
-        names = {owner.hex() for owner in owners}
-        with files.reporting(f"tidy {self._users}"), suppress(FileNotFoundError):
-            for name in set(os.listdir(self._users)) - names:
+        with files.reporting(f"tidy {self._users}"):
+            for name in self.user_names() - {owner.hex() for owner in owners}:
                 os.unlink(self._users + name)
 
     def raise_alarm(self) -> None:

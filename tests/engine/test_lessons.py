@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from spamd.engine import learner
 from spamd.engine.fitting import summed_site
 from spamd.engine.scorer import Scorer
 from spamd.engine.trainer import Trainer
@@ -91,6 +92,23 @@ def test_after_forgetting_verdicts_agree_with_never_having_learned(shuffled_mail
         a == b for a, b in zip(verdicts(never, rest), verdicts(forgot, rest), strict=True)
     )
     assert agreeing / len(rest) >= 0.999
+
+
+def test_forgetting_a_folder_also_undoes_the_shuffle_that_it_set_off():
+    box, folder = sandbox(both_labels(40)), [lesson(mail.ham(n), "spam") for n in range(100, 130)]
+    before = tables(box)
+    box.learn(folder)
+    box.learn(again(folder, label=None))
+    assert tables(box) == before
+
+
+def test_a_large_site_trains_again_when_much_is_forgotten_at_once(monkeypatch):
+    monkeypatch.setattr(learner, "RETRACED_LESSONS", 10)
+    first, later = both_labels(40), both_labels(20, start=200)
+    wrong = [lesson(mail.ham(n), "spam") for n in range(100, 105)]
+    box = sandbox([*first, *wrong, *later])
+    box.learn(again(wrong, label=None))
+    assert tables(box) == tables(sandbox([*first, *later]))
 
 
 def test_all_the_spam_and_then_all_the_ham_is_the_same_as_the_other_way_round():

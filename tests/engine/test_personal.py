@@ -1,6 +1,7 @@
 """A user's corrections count for that user, and one user does not spoil the site."""
 
 import re
+import time
 from collections import Counter
 
 import pytest
@@ -82,6 +83,55 @@ def test_a_rescued_sender_is_let_in_from_their_usual_network():
         score(box, from_friend(mail.spam(500), a), ANA) for a in ("192.0.7.7", "8.8.8.8")
     )
     assert usual.log_odds < forged.log_odds - 8
+
+
+def test_a_forwarder_that_all_mail_passes_vouches_for_no_sender():
+    def forwarded(message):
+        return b"Received: from relay ([198.51.100.1]) by mx.example.org\r\n" + message
+
+    box = sandbox(both_labels(100))
+    box.learn(lesson(forwarded(mail.spam(n, sender=f"s{n}@example.net")), "spam") for n in range(5))
+    for number in range(3):
+        offer = forwarded(from_friend(mail.spam(200 + number), "192.0.2.1"))
+        box.learn([lesson(offer, "ham", ANA)])
+    usual, forged = (
+        score(box, forwarded(from_friend(mail.spam(500), a)), ANA) for a in ("192.0.7.7", "8.8.8.8")
+    )
+    assert usual.log_odds < forged.log_odds - 8
+
+
+def posts_of(real_mail, name):
+    """A list's ham, and all the mail that is not the list's."""
+    posts = [each for each in of_label(real_mail, "ham") if list_of(each) == name]
+    return posts, [each for each in real_mail if list_of(each) != name]
+
+
+@pytest.mark.parametrize("order", [("ham", "spam"), ("spam", "ham")])
+def test_a_user_who_teaches_whole_folders_fares_no_worse_than_the_site(shuffled_mail, order):
+    box, rest = sandbox(shuffled_mail[:10]), shuffled_mail[3000:]
+    for label in order:
+        box.learn(again(of_label(shuffled_mail[10:3000], label), user=ANA))
+    assert errors(box, rest, ANA) <= 1.2 * errors(box, rest)
+
+
+def test_junking_stays_taken_back_after_many_other_lessons(real_mail):
+    posts, others = posts_of(real_mail, b"list-id:ilug.linux.ie")
+    box = sandbox([*others[:2000], *posts[:100]])
+    box.learn(again(posts[100:103], user=ANA, label=Label.SPAM))
+    assert share(box, posts[110:], "spam", ANA) >= 0.9
+    box.learn(again(posts[102:103], user=ANA))
+    box.learn(again(of_label(others[:2000], "ham")[:300], user=ANA))
+    assert share(box, posts[110:], "ham", ANA) >= 0.9
+
+
+def test_the_only_user_of_a_site_can_turn_against_a_list(real_mail):
+    posts, others = posts_of(real_mail, b"list-id:razor-users.example.sourceforge.net")
+    box = sandbox()
+    for label in ("spam", "ham"):
+        box.learn(again(of_label([*others[:1500], *posts[:100]], label), user=ANA))
+    for hours, each in enumerate(posts[100:103], 1):
+        box.learn([each._replace(user=ANA, label=Label.SPAM, time=time.time() + 3600 * hours)])
+    assert share(box, posts[103:], "spam", ANA) >= 0.9
 
 
 def test_a_new_user_starts_with_the_sites_score():

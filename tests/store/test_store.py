@@ -59,11 +59,12 @@ def test_damaged_tables_come_back_exactly(tmp_path, keys, damage):
     assert scores(config) == before
 
 
-def test_a_damaged_personal_table_comes_back(tmp_path):
-    config = taught_site(tmp_path)
+@pytest.mark.parametrize("damage", [flip_a_byte, os.unlink])
+def test_a_damaged_personal_table_comes_back(tmp_path, keys, damage):
+    config = taught_site(tmp_path, **keys)
     teach(config, "spam", [mail.ham(90)], ANA)
     before = scores(config)
-    flip_a_byte(next((tmp_path / "state/tables/users").iterdir()))
+    damage(next((tmp_path / "state/tables/users").iterdir()))
     assert scores(config) == before
 
 
