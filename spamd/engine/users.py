@@ -1,13 +1,11 @@
 """Which user an address belongs to, and where that user's mailbox lies."""
 
 import os
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from spamd.engine.addresses import Address, parse_address
 from spamd.engine.aliases import AliasMaps, Targets
-from spamd.labels import SITE
 from spamd.settings import Settings
 
 MAX_FILE_NAME_BYTES = 255
@@ -45,11 +43,6 @@ class Directory:
                     visited.add(target)
                     pending.append(target)
         return users.pop() if len(users) == 1 else None
-
-    def common_user(self, addresses: Sequence[str]) -> str:
-        """The user, if all of these addresses are that one user's. Otherwise the site."""
-        users = set(map(self.resolve, addresses))
-        return (users.pop() or SITE) if len(users) == 1 else SITE
 
     def owner(self, address: str) -> str | None:
         """The user whose mailbox bears this name. No alias applies to a mailbox."""

@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 from spamd.engine import aliases
 from spamd.engine.users import Directory
 from spamd.errors import ConfigError
-from spamd.labels import SITE
 from spamd.settings import Settings
 from tests.support import mail
 from tests.support.programs import spamd, write_config
@@ -115,13 +114,6 @@ def test_a_mailbox_may_be_named_in_unicode(tmp_path):
     (path := tmp_path / "bücher.example/ana").mkdir(parents=True)
     users = Directory(Settings(maildir=tmp_path / "{domain}/{user}"))
     assert users.mailbox(users.resolve("ana@xn--bcher-kva.example")) == path
-
-
-def test_recipients_share_a_user_only_if_all_are_that_user(tmp_path):
-    users = directory(tmp_path)
-    assert users.common_user([ANA, "sales@example.org"]) == ANA
-    for addresses in ([ANA, BO], [ANA, "team@example.org"], ["team@example.org"], []):
-        assert users.common_user(addresses) == SITE
 
 
 def test_a_changed_map_is_read_again_and_a_broken_one_is_not(tmp_path, monkeypatch, caplog):
