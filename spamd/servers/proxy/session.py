@@ -49,7 +49,7 @@ class Session(SMTP):
             _NoHooks(),
             hostname=service.name,
             tls_context=service.tls,
-            loop=self._wire.loop,
+            loop=asyncio.get_running_loop(),
         )
         self._service = service
         self._gate = service.context.gate

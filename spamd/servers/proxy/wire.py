@@ -17,7 +17,7 @@ class Wire(asyncio.Protocol):
         self.encrypted = False
         self.congested = False  # the peer is behind with reading
         self._patience = patience
-        self.loop = asyncio.get_running_loop()
+        self._loop = asyncio.get_running_loop()
         self._unread = b""
         self._paused: asyncio.Transport | None = None
         self._ended = False  # nothing more will come
@@ -63,11 +63,11 @@ class Wire(asyncio.Protocol):
         return not (self._unread or self._ended or self._transport.is_closing())
 
     def restart_clock(self) -> None:
-        self._deadline = self.loop.time() + self._patience
+        self._deadline = self._loop.time() + self._patience
 
     def grant(self, seconds: float) -> None:
         """Put off the deadline, but never beyond a fresh one."""
-        self._deadline = min(self._deadline + seconds, self.loop.time() + self._patience)
+        self._deadline = min(self._deadline + seconds, self._loop.time() + self._patience)
 
     async def read(self) -> bytes:
         while not self._unread:
@@ -93,7 +93,7 @@ class Wire(asyncio.Protocol):
         await self.drain()  # now, so that nothing can come between the next two steps
         self._take_unread()  # or plain text would pass for encrypted (RFC 3207 section 4.2)
         self.encrypted = True
-        secured = await self.loop.start_tls(
+        secured = await self._loop.start_tls(
             self._transport,
             self,
             context,
@@ -117,7 +117,7 @@ class Wire(asyncio.Protocol):
         if not self._transport.is_closing():
             # An orderly close would wait for ever on a peer that does not read.
             if self._transport.get_write_buffer_size():
-                self.loop.call_later(LINGER_SECONDS, self._transport.abort)
+                self._loop.call_later(LINGER_SECONDS, self._transport.abort)
             self._transport.close()
 
     def _cause(self) -> Exception:
@@ -132,8 +132,8 @@ class Wire(asyncio.Protocol):
 
     def _next_news(self) -> asyncio.Future[None]:
         if self._timer is None:
-            self._timer = self.loop.call_at(self._deadline, self._check_deadline)
-        self._news = self.loop.create_future()
+            self._timer = self._loop.call_at(self._deadline, self._check_deadline)
+        self._news = self._loop.create_future()
         return self._news
 
     def _wake(self) -> None:
@@ -143,6 +143,6 @@ class Wire(asyncio.Protocol):
     def _check_deadline(self) -> None:
         self._timer = None
         if self._news and not self._news.done():
-            if self.loop.time() >= self._deadline:
+            if self._loop.time() >= self._deadline:
                 self.interrupt(TimeoutError(f"it kept us waiting for {self._patience:g} seconds"))
             self._wake()
