@@ -7,10 +7,11 @@ a sender catches their other mail, once the user has corrected a few in a row.
 from array import array
 from collections import defaultdict
 from collections.abc import Callable
+from functools import cache
 from heapq import nlargest
 from itertools import repeat
 from math import inf, log
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from spamd.engine.site import WORDS, Site
 from spamd.engine.streaks import ORIGIN_SPREAD, Case, origin_keys, origin_weights
@@ -29,8 +30,17 @@ MAX_WORDS = 4096
 SURE_LOG_ODDS = 5.0  # what a corrected message should get
 OVERSHOOT = 1.3  # for a copy that shares only most of its words
 PASSES = 4
+# Words share a step by a power of their rarity. A low power catches looser copies, but common words
+# then gather weight from every correction and turn unrelated mail. So it rises until they do not.
+RARITY_POWERS = (2, 3, 4, 6, 9)
+MAX_SPILL = 2.0  # log odds, on the average message of the class that the corrections go against
 
 _KEYS = HashedSlots(32)
+
+
+class _Word(NamedTuple):
+    rarity: float
+    reach: float  # the share of the site's lessons of the other label that hold it
 
 
 def personal_log_odds(table: bytes, views: Views) -> float:
@@ -79,8 +89,15 @@ def _word_weights(site: Site, cases: list[Case], origins: bytes) -> dict[int, fl
         else:
             goals.append(min(lacking, 0))
 
+    words_of = cache(lambda number: _words(site, cases[number]))
+    corrections = defaultdict(list)
+    for number, (case, goal) in enumerate(zip(cases, goals, strict=True)):
+        if goal > 0:
+            corrections[case.record.spam].append((goal, words_of(number)))
+    powers = [_power(corrections[spam]) for spam in (False, True)]
+    step_of = cache(lambda number: _step(words_of(number), powers[cases[number].record.spam]))
+
     weights: dict[int, float] = defaultdict(float)
-    steps: dict[int, dict[int, float]] = {}
     taken = [0.0] * len(cases)
     keys = [set(array("I", word_keys(case.views))) for case in cases]
     for _ in range(PASSES):
@@ -90,21 +107,37 @@ def _word_weights(site: Site, cases: list[Case], origins: bytes) -> dict[int, fl
             change = max(goals[number] - reached, -taken[number])
             if abs(change) > 0.1:
                 taken[number] += change
-                if number not in steps:
-                    steps[number] = _step(site, case.views)
-                for key, share in steps[number].items():
+                for key, share in step_of(number).items():
                     weights[key] += sign * change * share
     return weights
 
 
-def _step(site: Site, views: Views) -> dict[int, float]:
-    """How a change of one in the message's score is shared among its words."""
-    slots = site.vocabulary.each_slot(views.sequences("word", "body"))
-    in_ham, in_spam = (array("i", table.at(slots)) for table in site.vocabulary.tables)
-    lessons = sum(site.summary.lessons)
-    rarity = {
-        key: log((lessons + 2) / (min(ham + spam, lessons) + 1)) ** 2
-        for key, ham, spam in zip(array("I", word_keys(views)), in_ham, in_spam, strict=True)
+def _words(site: Site, case: Case) -> dict[int, _Word]:
+    slots = site.vocabulary.each_slot(case.views.sequences("word", "body"))
+    counts = [array("i", table.at(slots)) for table in site.vocabulary.tables]
+    lessons, other = sum(site.summary.lessons), not case.record.spam
+    others = max(site.summary.lessons[other], 1)
+    return {
+        key: _Word(log((lessons + 2) / (min(sum(seen), lessons) + 1)), seen[other] / others)
+        for key, *seen in zip(array("I", word_keys(case.views)), *counts, strict=True)
     }
+
+
+def _power(corrections: list[tuple[float, dict[int, _Word]]]) -> int:
+    """For the corrections of one label, each as its goal and its words."""
+
+    def spill(power: int) -> float:
+        return sum(
+            goal * share * words[key].reach
+            for goal, words in corrections
+            for key, share in _step(words, power).items()
+        )
+
+    return next((power for power in RARITY_POWERS if spill(power) <= MAX_SPILL), RARITY_POWERS[-1])
+
+
+def _step(words: dict[int, _Word], power: int) -> dict[int, float]:
+    """How a change of one in a message's score is shared among its words."""
+    rarity = {key: word.rarity**power for key, word in words.items()}
     total = sum(rarity.values())
     return {key: value / total for key, value in rarity.items()}

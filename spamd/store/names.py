@@ -1,6 +1,7 @@
 """How the store names things."""
 
 import os
+from functools import lru_cache
 from hashlib import blake2b
 
 from spamd.settings import Settings
@@ -17,6 +18,7 @@ def has_ledger(settings: Settings) -> bool:
         return False
 
 
+@lru_cache  # each lesson of a batch asks several times
 def user_key(user: str) -> bytes:
     """A hash, which is safe in a path and holds no text."""
     return blake2b(user.encode(errors="surrogatepass"), digest_size=16).digest()

@@ -9,6 +9,7 @@ import pytest
 from spamd.features.origin import origin_of
 from spamd.labels import Label
 from tests.support import mail
+from tests.support.corpora import labelled
 from tests.support.lessons import (
     ANA,
     BO,
@@ -28,6 +29,11 @@ from tests.support.lessons import (
 def list_of(each):
     origin = origin_of(each.zones.header)
     return origin.name if origin and origin.is_list else None
+
+
+def sender_of(each):
+    origin = origin_of(each.zones.header)
+    return origin and origin.name
 
 
 def near_copy(each):
@@ -132,6 +138,17 @@ def test_the_only_user_of_a_site_can_turn_against_a_list(real_mail):
     for hours, each in enumerate(posts[100:103], 1):
         box.learn([each._replace(user=ANA, label=Label.SPAM, time=time.time() + 3600 * hours)])
     assert share(box, posts[103:], "spam", ANA) >= 0.9
+
+
+def test_many_rescues_do_not_let_other_spam_in(corpus):
+    lessons = [
+        lesson(path.read_bytes(), label) for label, path in labelled(corpus("modern"))[:2000]
+    ]
+    box, spam = sandbox(lessons[:1000]), of_label(lessons[1000:], "spam")
+    box.learn(flipped(spam[:20], ANA))
+    assert share(box, spam[:20], "ham", ANA) == 1
+    rescued = {sender_of(each) for each in spam[:20]}
+    assert share(box, [e for e in spam if sender_of(e) not in rescued], "ham", ANA) < 0.02
 
 
 def test_a_new_user_starts_with_the_sites_score():
