@@ -117,16 +117,22 @@ def _around(times: list[float], time: float) -> int:
 def _rescue_keys(origin: Origin, views: Views, open_networks: Callable[[], set[bytes]]) -> set[int]:
     """Anyone can forge a name, so a rescue holds only for mail that comes the same way."""
     routes = _routes(origin, views.zones.header)
-    if routes and not origin.is_list:
+    if origin.is_list:  # next time it may come straight to us, or by way of a backup exchanger
+        routes = [[via, hop] for first, hop in routes for via in (first, hop, *open_networks())]
+    elif routes:
         routes = [next(route for route in routes if route[-1] not in open_networks())]
     return _keys(origin, routes)
 
 
 def _routes(origin: Origin, header: bytes) -> list[list[bytes]]:
-    """For a list, each of its last hops. For a sender, ever longer stretches back from us."""
+    """For a list, each of its last hops. For a sender, ever longer stretches back from us.
+
+    Each starts with the nearest network, since a forger can write the hops before it.
+    """
     networks = list(islice(networks_of(header), HOPS))
     if origin.is_list:
-        return [[network] for network in networks or [b""]]  # with none, it is a list of our own
+        networks = networks or [b""]  # a list of our own
+        return [[networks[0], network] for network in networks]
     path = [network for network, _ in groupby(networks)] + [b""] * bool(networks)  # and its end
     return [path[:length] for length in range(1, len(path) + 1)]
 

@@ -106,6 +106,17 @@ def test_a_forwarder_that_all_mail_passes_vouches_for_no_sender():
     assert usual.log_odds < forged.log_odds - 8
 
 
+def test_a_forger_gains_nothing_by_copying_the_hops_of_a_rescued_list():
+    def posted(number):
+        return from_friend(mail.spam(number, fields="List-Id: <tea.shop.example>\n"), "192.0.2.1")
+
+    box = sandbox(both_labels(100))
+    for number in range(3):
+        box.learn([lesson(posted(200 + number), "ham", ANA)])
+    assert score(box, posted(500), ANA).verdict == "ham"
+    assert score(box, from_friend(posted(500), "203.0.113.9"), ANA).verdict == "spam"
+
+
 def posts_of(real_mail, name):
     """A list's ham, and all the mail that is not the list's."""
     posts = [each for each in of_label(real_mail, "ham") if list_of(each) == name]
