@@ -28,6 +28,10 @@ _WORDS = {
 def teach(
     settings: Settings, address: str | None, label: Label | None, paths: Sequence[str]
 ) -> None:
+    if label is Label.HAM and any(map(os.path.isdir, paths)):
+        from spamd.mailboxes.filed import without_junk
+
+        paths = without_junk(settings, paths)
     batch = Batch(settings, paths)
     messages = (message for _, message in batch.messages("Learning" if label else "Forgetting"))
     way = _directly if _may_write(settings) else _through_daemon

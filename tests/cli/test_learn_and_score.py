@@ -4,6 +4,7 @@ from math import exp
 import pytest
 
 from tests.support import mail
+from tests.support.maildirs import Maildir
 from tests.support.programs import spamd, write_config
 from tests.support.taught import ANA, taught_site
 
@@ -34,6 +35,14 @@ def test_a_line_for_each_message_in_the_order_given(config, tmp_path):
     ]
     for line in found:
         assert line["probability"] == pytest.approx(1 / (1 + exp(-line["log_odds"])))
+
+
+def test_a_maildir_learned_as_ham_leaves_out_its_junk_and_trash(tmp_path):
+    box = Maildir(tmp_path / "Maildir")
+    for number, folder in enumerate(["", ".Archive", ".Junk", ".Trash"]):
+        box.put(folder, mail.ham(number))
+    assert spamd("learn", "--ham", box.path).stdout == "Ham for the site: 2 learned.\n"
+    assert spamd("learn", "--ham", box.path / ".Junk").stdout == "Ham for the site: 1 learned.\n"
 
 
 @pytest.mark.parametrize("command", [["score"], ["learn", "--ham"], ["forget"]])
