@@ -44,13 +44,12 @@ class Session(SMTP):
     verbs: ClassVar[tuple[str, ...]]
 
     def __init__(self, service: Service) -> None:
+        # aiosmtpd's constructor prepares streams, AUTH and hooks, at a tenth of a message's cost.
+        # We use none of them: its hooks would get addresses rewritten, and parameters refused.
+        self._handle_hooks, self._auth_required = {}, False
+        self.hostname, self.tls_context = service.name, service.tls
+        self.loop = asyncio.get_running_loop()
         self._wire = Wire(service.limits.idle_seconds)
-        super().__init__(
-            _NoHooks(),
-            hostname=service.name,
-            tls_context=service.tls,
-            loop=asyncio.get_running_loop(),
-        )
         self._service = service
         self._gate = service.context.gate
         self._commands = CommandParser()
@@ -60,9 +59,6 @@ class Session(SMTP):
         self._between_commands = False
         self._finishing = False
         self._over = False
-
-    def __dir__(self) -> list[str]:
-        return []  # aiosmtpd would inspect all of it for commands, on every connection
 
     @property
     def in_transaction(self) -> bool:
@@ -195,10 +191,3 @@ class Session(SMTP):
             except OSError as error:
                 log.warning("TLS with %s failed: %r", self._peer or "a Unix peer", error)
                 self._over = True
-
-
-class _NoHooks:
-    """aiosmtpd's handler. Its hooks would get addresses rewritten, and parameters refused."""
-
-    def __dir__(self) -> list[str]:
-        return []
