@@ -17,6 +17,11 @@ from spamd.store.fits import Fits
 from spamd.store.ledger import Ledger
 from spamd.store.records import LessonRecord
 
+# Of earlier lessons, for each that falls inside the margin. A large rebuild saves time with fewer,
+# and loses nothing: shuffled lessons come in no waves that would undo each other.
+REVISITS, BULK_REVISITS = 12, 5
+BULK_LESSONS = 1000
+
 SAMPLES = 4000  # the latest ones fit the stacking
 # With lessons of one class alone, all mail looks like that class. A few must not make it certain.
 LESSONS_FOR_HALF_A_SAY = 4
@@ -106,12 +111,13 @@ class Fitting:
         if record.counted and record.source in FAIR_SOURCES and all(site.summary.lessons):
             self._sample(record, scores, right)
         goal = 1 if right else MISTAKE_GOAL
+        revisits = BULK_REVISITS if max(record.id, BULK_LESSONS) <= progress.shuffled else REVISITS
         for number, trainer in self._trainers.items():
             if (scores[number] if record.spam else -scores[number]) >= goal:
                 continue
             support = Support(record.id, record.spam, record.influence, progress.turn, goal)
             support.reading = readings[number]
-            trainer.learn(support, int.from_bytes(record.digest[-4:]))
+            trainer.learn(support, int.from_bytes(record.digest[-4:]), revisits)
         _count(site, record, views, readings, 1)
         site.summary.lessons[record.spam] += record.counted
 

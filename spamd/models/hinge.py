@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from spamd.models.members import Lessons, Weights
 
 POOL = 1000  # the latest lessons that fell inside the margin
-REVISITS = 12  # of those, for each new one
 MISTAKE_GOAL = 1.6  # a mistake is pushed past the margin, so that its like is not merely unsure
 MOST_MARGINS = 4  # that one lesson may move its own score by
 LEAST_MARGINS = 0.01  # a smaller step is not worth taking
@@ -46,12 +45,12 @@ class HingeTrainer:
         self._lessons = lessons
         self._read = read
 
-    def learn(self, lesson: Support, seed: int) -> None:
-        """Take a step on a lesson that falls short of its goal, and settle its neighbours."""
+    def learn(self, lesson: Support, seed: int, revisits: int) -> None:
+        """Take a step on a lesson that falls short of its goal, and on so many of the pool."""
         if not self._step(lesson):
             return
         pool = self.pool
-        for visit in range(min(REVISITS, len(pool))):
+        for visit in range(min(revisits, len(pool))):
             other = pool[(seed + visit * _STRIDE) % len(pool)]
             if change := self._step(other):
                 lesson.side_effects += (other.id, change)
