@@ -1,3 +1,5 @@
+"""`spamd serve`"""
+
 import click
 
 from spamd.cli.options import config_option

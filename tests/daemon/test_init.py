@@ -19,7 +19,16 @@ def test_it_writes_the_shipped_config(tmp_path, monkeypatch, arguments, name):
     monkeypatch.setenv("PYTHONPATH", str(PROJECT))
     assert name in spamd("init", *arguments, cwd=tmp_path).stdout
     assert (tmp_path / name).read_text() == SHIPPED
-    assert load_settings(tmp_path / name).smtp.relay
+
+
+@pytest.mark.parametrize(
+    "recipe", sorted(PROJECT.glob("config/*/**/spamd.yaml")), ids=lambda path: path.parent.name
+)
+def test_a_recipe_added_to_it_opens_only_that_recipes_listener(tmp_path, recipe):
+    (config := tmp_path / "spamd.yaml").write_text(SHIPPED + recipe.read_text())
+    together, alone = load_settings(config), load_settings(recipe)
+    for name in ("smtp", "lmtp", "spamc", "milter", "http"):
+        assert getattr(together, name) == getattr(alone, name)
 
 
 def test_it_prints_the_config():
@@ -37,7 +46,7 @@ def test_it_overwrites_only_when_told_to(tmp_path):
 def test_every_example_in_the_comments_is_valid(tmp_path):
     (config := tmp_path / "spamd.yaml").write_text(re.sub(r"(?m)^( *)#(?=\w|  -)", r"\1", SHIPPED))
     settings = load_settings(config)
-    assert settings.smtp.reject_above
+    assert settings.smtp.relay
     assert len(settings.models) == 2
 
 

@@ -31,7 +31,15 @@ def check_servers(settings: Settings, status: dict[str, Any] | None) -> Iterator
         backlog = counted(status["backlog"], "message")
         yield fine(f"the daemon runs as process {status['pid']}, with {backlog} still to learn")
     else:
-        yield note(f"no daemon answers at {settings.control_socket}", "start `spamd serve`")
+        yield note(
+            f"no daemon answers at {settings.control_socket}",
+            "`systemctl start spamd-proxy`, or without systemd, `spamd serve`",
+        )
+    if not (settings.smtp or settings.lmtp or settings.spamc or settings.milter):
+        yield note(
+            "no mail listener is set, so this machine scores no incoming mail",
+            "set `lmtp`, `milter`, `smtp` or `spamc`; docs/mail-servers.md says which",
+        )
     for name in ("smtp", "lmtp", "spamc", "milter", "http"):
         if listener := getattr(settings, name):
             yield _check_listener(name, listener.listen, status)

@@ -27,11 +27,7 @@ train_dir: /var/lib/spamd/train
 # --- Listeners: each is off unless it is named here. An address is HOST:PORT or unix:/PATH. ---
 
 # An SMTP proxy. `relay` is the next hop; `deliver: maildir` in its place writes into Maildirs.
-smtp:
-  listen: 127.0.0.1:10025
-  relay: 127.0.0.1:10026
-  # Refuse mail above this probability. Only for a proxy that stands before the mail queue.
-  #reject_above: 0.999
+#smtp: {listen: "127.0.0.1:10025", relay: "127.0.0.1:10026"}
 
 # An LMTP proxy in front of Dovecot, which gives each recipient their own score.
 #lmtp: {listen: "127.0.0.1:10024", relay: "unix:/run/dovecot/lmtp"}
@@ -39,7 +35,7 @@ smtp:
 # For spamc, and for Exim's spam condition. Port 783 is left to SpamAssassin.
 #spamc: {listen: "127.0.0.1:7830"}
 
-# For Postfix's smtpd_milters.
+# For Postfix's smtpd_milters. With `reject_above: 0.9999`, it refuses spam above that probability.
 #milter: {listen: "127.0.0.1:10027"}
 
 # /healthz, and /metrics for Prometheus.
