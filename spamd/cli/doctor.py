@@ -38,6 +38,7 @@ def command(settings: Settings, address: str | None) -> None:
 
 def _checks(settings: Settings, address: str | None) -> Iterator[tuple[str, Iterable[Finding]]]:
     # Between them these load most of spamd, which `spamd --help` can do without.
+    from spamd.cli.checks.config_files import check_config_files
     from spamd.cli.checks.mailboxes import check_mailboxes
     from spamd.cli.checks.servers import check_servers, daemon_status
     from spamd.cli.checks.store import check_store
@@ -54,7 +55,7 @@ def _checks(settings: Settings, address: str | None) -> Iterator[tuple[str, Iter
     user = user_of(settings, address) or None
     status = daemon_status(settings)
     account = Account.assume(settings, status["pid"] if status else None)
-    yield "Config", config
+    yield "Config", [*config, *check_config_files(settings, account)]
     yield "Store", check_store(settings, account)
     yield "Servers", check_servers(settings, status)
     yield "Mailboxes", check_mailboxes(settings, directory, account, user)

@@ -50,6 +50,12 @@ def test_before_the_first_start_all_is_well_and_nothing_is_created(tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+def test_a_config_with_no_mail_listener_gets_a_note(tmp_path):
+    assert "no mail listener is set" in doctor(tmp_path, expect=0)
+    milter = {"listen": f"127.0.0.1:{free_port()}"}
+    assert "no mail listener" not in doctor(tmp_path, expect=0, milter=milter)
+
+
 def test_every_problem_is_reported_in_one_run(tmp_path):
     (tmp_path / "virtual").write_text("lonely@example.org\n")
     (tmp_path / "train/junk").mkdir(parents=True)
@@ -101,6 +107,19 @@ def test_root_is_told_what_the_daemons_user_cannot_read():
         assert f"nobody has no permission to read {mailbox}" in doctor(folder, maildir=MAILDIR)
         shutil.chown(mailbox, "nobody")
         doctor(folder, maildir=MAILDIR, expect=0)
+
+
+def test_root_is_told_of_a_map_that_only_root_can_read():
+    require_root()
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        folder.chmod(0o755)
+        (folder / "state").mkdir(0o700)
+        shutil.chown(folder / "state", "nobody")
+        (folder / "virtual").touch(0o600)
+        assert f"nobody cannot read {folder}/virtual" in doctor(folder, aliases="virtual")
+        (folder / "virtual").chmod(0o644)
+        doctor(folder, aliases="virtual", expect=0)
 
 
 def test_a_large_site_gets_a_short_report(tmp_path):
