@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from spamd.settings.loader import SYSTEM_CONFIG
 from tests.support.corpora import SHARED_CORPORA
 
 settings.register_profile(
@@ -17,9 +18,24 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.fixture(autouse=True, scope="session")
+def no_outside_config():
+    """Where spamd is installed, a command with no config would teach the live site."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("SPAMD_CONFIG", raising=False)
+        if SYSTEM_CONFIG.exists():
+            patch.setenv("SPAMD_CONFIG", os.devnull)
+        yield
+
+
+@pytest.fixture
+def no_config():
+    if SYSTEM_CONFIG.exists():
+        pytest.skip(f"needs a machine without {SYSTEM_CONFIG}")
+
+
 @pytest.fixture(autouse=True)
 def no_outside_state(monkeypatch, tmp_path):
-    monkeypatch.delenv("SPAMD_CONFIG", raising=False)
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "xdg"))
 
 

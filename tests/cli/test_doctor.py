@@ -45,6 +45,7 @@ def test_a_sound_site_shows_its_roles_and_its_last_lesson(tmp_path):
     assert report.endswith("All is well.\n")
 
 
+@pytest.mark.usefixtures("no_config")
 def test_before_the_first_start_all_is_well_and_nothing_is_created(tmp_path):
     assert "stands alone" in spamd("doctor").stdout
     assert list(tmp_path.iterdir()) == []

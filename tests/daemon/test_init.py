@@ -16,6 +16,7 @@ SHIPPED = (PROJECT / "config/spamd.yaml").read_text()
     [((), "spamd.yaml"), (("etc/a.yaml",), "etc/a.yaml"), (("--config", "b.yaml"), "b.yaml")],
 )
 def test_it_writes_the_shipped_config(tmp_path, monkeypatch, arguments, name):
+    monkeypatch.delenv("SPAMD_CONFIG", raising=False)
     monkeypatch.setenv("PYTHONPATH", str(PROJECT))
     assert name in spamd("init", *arguments, cwd=tmp_path).stdout
     assert (tmp_path / name).read_text() == SHIPPED

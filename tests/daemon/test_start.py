@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from spamd.daemon.control_client import ControlClient
-from spamd.settings.loader import STANDALONE_ADDRESS, SYSTEM_CONFIG
+from spamd.settings.loader import STANDALONE_ADDRESS
 from tests.daemon.node import ANA, SENDER, local
 from tests.support.daemon import Daemon
 from tests.support.mail import ham
@@ -94,8 +94,9 @@ def test_the_control_socket_may_have_a_long_path(tmp_path):
         assert ControlClient(daemon.folder / "state/control.sock").status()["workers"] == 2
 
 
+@pytest.mark.usefixtures("no_config")
 def test_with_no_config_it_stands_alone_and_says_so(tmp_path):
-    if SYSTEM_CONFIG.exists() or is_listening(STANDALONE_ADDRESS.port):
+    if is_listening(STANDALONE_ADDRESS.port):
         pytest.skip("this machine runs a spamd of its own")
     log, mail = tmp_path / "log", tmp_path / "xdg/spamd/mail"
     with log.open("wb") as output, subprocess.Popen([*SPAMD, "serve"], stderr=output) as daemon:

@@ -49,6 +49,7 @@ def test_models_that_differ_have_different_names(tmp_path):
     assert first.name != second.name
 
 
+@pytest.mark.usefixtures("no_config")
 def test_an_empty_config_opens_no_listener_and_no_config_opens_one(tmp_path):
     assert load(tmp_path, "# nothing\n").smtp is None
     assert load_settings(None).smtp == MailListener(Endpoint("127.0.0.1", 10025), deliver="maildir")
