@@ -12,7 +12,7 @@ from spamd.reports.wording import counted
 from spamd.settings import Settings
 from spamd.store.backups import write_backup
 from spamd.store.database import open_database
-from spamd.store.names import LEDGER_FILE, has_ledger
+from spamd.store.names import LEDGER_FILE, require_ledger
 
 SQLITE_ENDINGS = ("", "-wal", "-shm")
 
@@ -35,8 +35,3 @@ def command(settings: Settings, file: Path) -> None:
     with closing(open_database(settings)) as database:
         lessons = write_backup(database, file)
     print(f"Saved {counted(lessons, 'lesson')} in {file}.")
-
-
-def require_ledger(settings: Settings) -> None:
-    if not has_ledger(settings):
-        raise InputError(f"{settings.state_dir} holds no ledger; is this the right config?")

@@ -4,13 +4,13 @@ from contextlib import closing
 
 import click
 
-from spamd.cli.backup import require_ledger
 from spamd.cli.options import config_option
 from spamd.cli.terminal import track_training
 from spamd.engine.trainer import Trainer
 from spamd.reports.wording import counted
 from spamd.settings import Settings
 from spamd.store.backups import count_lessons
+from spamd.store.names import require_ledger
 
 
 @click.command()

@@ -39,8 +39,8 @@ def command(settings: Settings, as_json: bool) -> None:
 
 
 def _daemon(settings: Settings) -> dict[str, Any] | None:
-    with suppress(UnavailableError), ControlClient(settings.control_socket) as daemon:
-        return daemon.status()
+    with suppress(UnavailableError):
+        return ControlClient(settings.control_socket).status()
     return None
 
 

@@ -80,9 +80,9 @@ def _through_daemon(
     from spamd.daemon.control_client import ControlClient
 
     try:
-        with ControlClient(settings.control_socket) as daemon:
-            for message in messages:
-                yield daemon.teach(message, label, address)
+        daemon = ControlClient(settings.control_socket)
+        for message in messages:
+            yield daemon.teach(message, label, address)
     except UnavailableError as error:
         raise UnavailableError(
             f"cannot write to the state folder {settings.state_dir}, and {error}"

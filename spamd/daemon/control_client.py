@@ -9,7 +9,7 @@ import socket
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from spamd.daemon.receipt import Receipt
 from spamd.daemon.unix_path import short_path
@@ -23,16 +23,12 @@ ERRORS = {kind.__name__: kind for kind in (InputError, StoreError, UnavailableEr
 
 
 class ControlClient:
+    """Each request has a connection of its own, so that a reload has none to wait for."""
+
     def __init__(self, path: Path, patience: float = PATIENCE_SECONDS) -> None:
         self._path = path
         self._patience = patience
         self._connect().close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        """Each request closes its own connection, so that a reload has none to wait for."""
 
     def teach(self, message: bytes, label: Label | None, address: str | None) -> Outcome:
         """Learn durably, or forget if `label` is None. The daemon resolves the address."""

@@ -4,6 +4,7 @@ import os
 from functools import lru_cache
 from hashlib import blake2b
 
+from spamd.errors import InputError
 from spamd.settings import Settings
 
 LEDGER_FILE = "ledger.db"
@@ -16,6 +17,11 @@ def has_ledger(settings: Settings) -> bool:
         return bool(settings.database or os.stat(settings.state_dir / LEDGER_FILE))
     except FileNotFoundError:
         return False
+
+
+def require_ledger(settings: Settings) -> None:
+    if not has_ledger(settings):
+        raise InputError(f"{settings.state_dir} holds no ledger; is this the right config?")
 
 
 @lru_cache  # each lesson of a batch asks several times

@@ -32,12 +32,12 @@ def reply_to(node, data):
 
 
 def test_a_lesson_can_be_given_changed_and_taken_back(node):
-    with node.control() as client:
-        assert client.teach(spam(1), Label.SPAM, ANA) is Outcome.LEARNED
-        assert client.teach(spam(1), Label.SPAM, "Ana+shop@EXAMPLE.org") is Outcome.KNOWN
-        assert client.teach(spam(1), Label.HAM, ANA) is Outcome.RELABELLED
-        assert client.teach(spam(1), None, None) is Outcome.UNKNOWN
-        assert client.teach(spam(1), None, ANA) is Outcome.FORGOTTEN
+    client = node.control()
+    assert client.teach(spam(1), Label.SPAM, ANA) is Outcome.LEARNED
+    assert client.teach(spam(1), Label.SPAM, "Ana+shop@EXAMPLE.org") is Outcome.KNOWN
+    assert client.teach(spam(1), Label.HAM, ANA) is Outcome.RELABELLED
+    assert client.teach(spam(1), None, None) is Outcome.UNKNOWN
+    assert client.teach(spam(1), None, ANA) is Outcome.FORGOTTEN
 
 
 def test_tell_reaches_the_learner(node):

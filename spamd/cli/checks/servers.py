@@ -21,8 +21,8 @@ PATIENCE_SECONDS = 5
 
 
 def daemon_status(settings: Settings) -> dict[str, Any] | None:
-    with suppress(SpamdError), ControlClient(settings.control_socket) as daemon:
-        return daemon.status()
+    with suppress(SpamdError):
+        return ControlClient(settings.control_socket).status()
     return None
 
 

@@ -5,12 +5,12 @@ import shutil
 import stat
 from collections.abc import Iterator
 from contextlib import closing
-from datetime import datetime
 from pathlib import Path
 
 from spamd.cli.checks.account import Account
 from spamd.cli.checks.finding import Finding, fine, note, problem, some_of
 from spamd.errors import SpamdError, StoreError
+from spamd.reports.wording import moment
 from spamd.settings import Settings
 from spamd.store.database import open_database
 from spamd.store.ledger import Ledger
@@ -93,5 +93,5 @@ def _check_ledger(settings: Settings) -> Iterator[Finding]:
     if not spam or not (ham or settings.ham_model == "uniform"):
         missing = "ham" if spam else "spam"
         yield note(f"with no {missing} lesson every verdict is unsure", f"spamd learn --{missing}")
-    when = datetime.fromtimestamp(last.time).strftime("%Y-%m-%d %H:%M:%S")
+    when = moment(last.time)
     yield fine(f"last lesson: {last.label} for {last.user or 'the site'}, {when} ({last.source})")
