@@ -1,6 +1,7 @@
 """One spelling for each mail address."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -24,6 +25,7 @@ class Address(NamedTuple):
         return f"{local}@{self.domain}" if self.domain else local
 
 
+@lru_cache(maxsize=1024)
 def parse_address(text: str) -> Address | None:
     """Read `local@domain`, `name` or `@domain`. None for anything else."""
     text = text.strip().lower()

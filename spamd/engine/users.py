@@ -25,13 +25,14 @@ class Directory:
         start = parse_address(address)
         if start is None or not start.local:
             return None
-        aliases = self._aliases.current()
+        if not (aliases := self._aliases.current()):
+            return self._user(self._without_extension(start))
         users: set[str | None] = set()
         pending, visited = [start], {start}
         while pending and len(users) < 2:
             current = pending.pop()
             plain = self._without_extension(current)
-            targets = self._targets(current, plain, aliases) if aliases else ()
+            targets = self._targets(current, plain, aliases)
             # An entry that lists its own address is a mailbox, whoever else gets a copy.
             if not targets or current in targets or plain in targets:
                 users.add(self._user(plain))
