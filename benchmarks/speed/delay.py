@@ -45,6 +45,11 @@ class Delay(Suite):
             added(busy, direct),
         )
         yield Reading("delay: half of the top rate", rate, "/s")
+        # On a machine that is not quiet, even this has a long tail, and the rest mean little.
+        bare_median, bare_tail = added(direct, [0])
+        yield Reading(
+            "delay: 99th percentile with no proxy", bare_tail, "ms", bare_median, "median"
+        )
         yield Reading("delay: 99th percentile", idle_tail, "ms", idle_median, "median")
         yield Reading("delay: 99th percentile while learning", busy_tail, "ms", idle_tail, "idle")
         yield Reading("delay: median while learning", busy_median, "ms", idle_median, "idle")

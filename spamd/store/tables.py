@@ -67,6 +67,7 @@ class TableFiles:
         self._site = str(self._folder / "site")
         self._users = f"{self._folder}/users/"
         self._alarm = self._folder / "damaged"
+        self._replaced: mmap.mmap | bytes = b""
 
     def site_version(self) -> Version | None:
         try:
@@ -78,10 +79,8 @@ class TableFiles:
         return Version(status.st_ino, status.st_size, status.st_mtime_ns)
 
     def map_site(self, *, verify: bool = True) -> Contents:
-        with files.reporting(f"read {self._site}"), open(self._site, "rb") as file:
-            empty = os.fstat(file.fileno()).st_size == 0
-            data = b"" if empty else mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ)
-        return unpack(data, self._site, verify=verify)
+        with files.reporting(f"read {self._site}"):
+            return unpack(self._mapped_site(), self._site, verify=verify)
 
     def read_user(self, owner: bytes) -> bytes:
         """The table's body, which is empty for a user who has none."""
@@ -91,6 +90,10 @@ class TableFiles:
         return b"" if data is None else bytes(unpack(data, path).body)
 
     def write_site(self, summary: str, body: Bytes) -> None:
+        # Whoever lets go of a replaced file last spends milliseconds on freeing it. So that it is
+        # not a worker with mail waiting, the writer holds each until the next.
+        with suppress(OSError):
+            self._replaced = self._mapped_site()
         with files.reporting(f"write {self._site}"):
             self._make_folders()
             files.replace(Path(self._site), pack(summary, body))
@@ -132,6 +135,11 @@ class TableFiles:
     def clear_alarm(self) -> None:
         with files.reporting(f"remove {self._alarm}"):
             self._alarm.unlink(missing_ok=True)
+
+    def _mapped_site(self) -> mmap.mmap | bytes:
+        with open(self._site, "rb") as file:
+            empty = os.fstat(file.fileno()).st_size == 0
+            return b"" if empty else mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ)
 
     def _make_folders(self) -> None:
         files.make_state_folder(self._state_dir)
