@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from spamd.engine.personal import personal_log_odds, word_keys
 from spamd.engine.site import Site
-from spamd.engine.streaks import origin_keys
+from spamd.engine.streaks import origin_log_odds
 from spamd.features.views import HEADER, ZONE_NUMBERS, Views
 from spamd.labels import Score
 from spamd.message.characters import tidy
@@ -146,7 +146,7 @@ def _tokens(site: Site, table: bytes, views: Views, factors: Sequence[float]) ->
     for tally, key in zip(body, keys, strict=True):
         tally.user += sparse.total(table, array("I", [key]).tobytes()) / occurrences[key]
     origin = views.origin
-    if origin and (weight := sparse.total(table, origin_keys(views))):
+    if origin and (weight := origin_log_odds(table, views)):
         ham, spam = site.origin_counts(views)
         name = origin.name.decode(errors="replace")
         tallies.setdefault((HEADER, name), _Tally(ham, spam, spans=[origin.span])).user += weight

@@ -14,7 +14,7 @@ from math import inf, log
 from typing import TYPE_CHECKING, NamedTuple
 
 from spamd.engine.site import WORDS, Site
-from spamd.engine.streaks import ORIGIN_SPREAD, Case, origin_keys, origin_weights
+from spamd.engine.streaks import ORIGIN_SPREAD, Case, origin_log_odds, origin_weights
 from spamd.features.views import Views
 from spamd.models import sparse
 from spamd.models.slots import HashedSlots
@@ -46,7 +46,7 @@ class _Word(NamedTuple):
 def personal_log_odds(table: bytes, views: Views) -> float:
     if not table:
         return 0
-    return sparse.total(table, word_keys(views) + origin_keys(views))
+    return sparse.total(table, word_keys(views)) + origin_log_odds(table, views)
 
 
 def word_keys(views: Views) -> bytes:
@@ -80,7 +80,7 @@ def _word_weights(site: Site, cases: list[Case], origins: bytes) -> dict[int, fl
     goals = []
     for case in cases:
         sign = 1 if case.record.spam else -1
-        from_origin = sign * sparse.total(origins, origin_keys(case.views))
+        from_origin = sign * origin_log_odds(origins, case.views)
         lacking = SURE_LOG_ODDS + case.surprise - from_origin
         if from_origin < -ORIGIN_SPREAD:  # the user has since turned against its list or sender
             goals.append(-inf)

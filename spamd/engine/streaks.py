@@ -11,6 +11,7 @@ from zlib import crc32
 from spamd.engine.influence import CONTRARY_LOG_ODDS
 from spamd.features.origin import Origin, networks_of, origin_of
 from spamd.features.views import Views
+from spamd.models import sparse
 from spamd.store.records import LessonRecord, Outline
 
 # An origin's weight is this share of the worst surprise and the spread beyond it, after one
@@ -35,11 +36,15 @@ class Case(NamedTuple):
     surprise: float
 
 
-def origin_keys(views: Views) -> bytes:
+def origin_log_odds(table: bytes, views: Views) -> float:
+    """What a user's table makes of the message's list or sender."""
     origin = views.origin
     if origin is None:
-        return b""
-    return array("I", [origin.key, *_keys(origin, _routes(origin, views.zones.header))]).tobytes()
+        return 0
+    keys = {origin.key}
+    if sparse.total(table, array("I", [_rescue_mark(origin)]).tobytes()):
+        keys |= _keys(origin, _routes(origin, views.zones.header))
+    return sparse.total(table, array("I", keys).tobytes())
 
 
 def origin_weights(
@@ -68,6 +73,8 @@ def origin_weights(
             # A list's hops include its posters', so each has to earn its own weight.
             length = count if origin.is_list else len(streak)
             weights[key] = full * STREAK_SHARES[min(length, len(STREAK_SHARES)) - 1]
+        if counts and not spam:
+            weights[_rescue_mark(origin)] = 1
     return weights
 
 
@@ -112,6 +119,11 @@ def _times(lessons: Sequence[Outline], spam: bool) -> list[float]:
 
 def _around(times: list[float], time: float) -> int:
     return bisect_right(times, time + FOLDER_SECONDS) - bisect_left(times, time - FOLDER_SECONDS)
+
+
+def _rescue_mark(origin: Origin) -> int:
+    """A key that adds to no score. Without it, the slow reading of the hops is spared."""
+    return crc32(b" rescued", origin.key)
 
 
 def _rescue_keys(origin: Origin, views: Views, open_networks: Callable[[], set[bytes]]) -> set[int]:

@@ -20,18 +20,20 @@ def total(table: bytes, keys: bytes) -> float:
     known = cython.cast(cython.p_const_uint, PyBytes_AS_STRING(table))
     weights = cython.cast(cython.p_float, known + size)
     wanted = cython.cast(cython.p_const_uint, PyBytes_AS_STRING(keys))
-    marks = bytearray(size)
+    count: cython.Py_ssize_t = len(keys) // 4 if size else 0
+    marks, places = bytearray(size), bytearray(4 * count)
+    place = cython.cast(cython.p_uint, PyByteArray_AS_STRING(places))
     used = cython.cast(cython.p_uchar, PyByteArray_AS_STRING(marks))
     result: cython.double = 0
     at: cython.Py_ssize_t
-    for at in range(len(keys) // 4 if size else 0):
-        place: cython.Py_ssize_t = 0
-        span: cython.Py_ssize_t = size
-        while span > 1:
-            half: cython.Py_ssize_t = span >> 1
-            place += half * (known[place + half] <= wanted[at])
-            span -= half
-        if known[place] == wanted[at] and not used[place]:
-            used[place] = 1
-            result += weights[place]
+    span: cython.uint = size
+    while span > 1:  # all the binary searches in step, so that none waits for its own last read
+        half: cython.uint = span >> 1
+        for at in range(count):
+            place[at] += half * (known[place[at] + half] <= wanted[at])
+        span -= half
+    for at in range(count):
+        if known[place[at]] == wanted[at] and not used[place[at]]:
+            used[place[at]] = 1
+            result += weights[place[at]]
     return result
