@@ -63,7 +63,7 @@ def test_three_corrections_turn_a_list_for_that_user_alone(real_mail, rank, site
     assert share(box, later[3:], user_says, ANA) >= 0.9
     assert share(box, others, user_says, ANA) < 0.005
     assert share(box, later[3:], user_says, BO) == 0
-    assert share(box, later[3:], site_says, BO) >= (0.99 if site_says == "ham" else 0.9)
+    assert share(box, later[3:], site_says, BO) >= (1 if site_says == "ham" else 0.98)
 
 
 def from_friend(message, address):
