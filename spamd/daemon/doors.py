@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from spamd.daemon.board import ACCEPTED, ACCEPTING, CONNECTIONS, Board
-from spamd.servers.gate import Connection, Gate
+from spamd.servers.gate import Admission, Connection, Gate, Peer
 from spamd.settings import Endpoint, Settings
 
 log = logging.getLogger(__name__)
@@ -36,88 +36,74 @@ class Doorman(Gate):
     def __init__(self, settings: Settings, board: Board) -> None:
         super().__init__(settings)
         self._board = board
-        self._doors: list[Door] = []
-        self._servers: list[asyncio.Server] = []
-        self._arriving: set[asyncio.Task[object]] = set()
-        self._pause: asyncio.TimerHandle | None = None
+        self._doors: Sequence[Door] = ()
+        self._servers: dict[Door, asyncio.Server] = {}
+        self._keepers: list[asyncio.Task[None]] = []
+        self._ahead = asyncio.Event()
         self._yields = 0  # since the others last took a connection
         self._taken_by_others = 0.0
 
-    @property
-    def busy(self) -> bool:
-        return bool(len(self) or self._arriving)
-
     async def open(self, doors: Sequence[Door]) -> None:
-        self._loop = asyncio.get_running_loop()
+        self._doors = doors
         for door in doors:
-            if door.name in ONE_REQUEST:
-                self._servers.append(
-                    await self._loop.create_server(
-                        door.protocol, sock=door.listener, backlog=socket.SOMAXCONN
-                    )
-                )
-            else:
-                self._doors.append(door)
-        self._listen()
+            await self._serve(door)
+            if door.name not in ONE_REQUEST:
+                self._keepers.append(asyncio.create_task(self._keep(door)))
         self._board.own[ACCEPTING] = 1
 
-    def close(self) -> None:
+    async def close(self) -> None:
         """Take no more connections. Those that are open stay so."""
         self._board.own[ACCEPTING] = 0
-        while self._servers:
-            self._servers.pop().close()
-        while self._doors:
-            listener = self._doors.pop().listener
-            self._loop.remove_reader(listener.fileno())
-            listener.close()
+        for keeper in self._keepers:
+            keeper.cancel()
+        await asyncio.gather(*self._keepers, return_exceptions=True)
+        for server in self._servers.values():
+            server.close()
+        for door in self._doors:
+            door.listener.close()
+
+    def admit(self, connection: Connection, peer: Peer) -> Admission:
+        admission = super().admit(connection, peer)
+        self._board.own[ACCEPTED] += 1
+        self._board.own[CONNECTIONS] = len(self)
+        if self._should_yield():
+            self._ahead.set()  # which wakes the keepers that wait for it now
+            self._ahead.clear()
+        return admission
 
     def leave(self, connection: Connection) -> None:
         super().leave(connection)
-        self._publish()
-        if self._pause:
-            self._listen()
+        self._board.own[CONNECTIONS] = len(self)
 
-    def _publish(self) -> None:
-        self._board.own[CONNECTIONS] = len(self) + len(self._arriving)
+    async def _keep(self, door: Door) -> None:
+        while True:
+            await self._ahead.wait()
+            self._servers.pop(door).close()
+            while door not in self._servers:
+                await _knock_at(door)
+                if self._should_yield():
+                    await asyncio.sleep(YIELD_SECONDS)
+                    continue
+                try:
+                    await self._serve(door)
+                except OSError as error:
+                    log.error("%s cannot accept a connection: %s", door.name, error.strerror)
+                    await asyncio.sleep(RECOVERY_SECONDS)
 
-    def _listen(self) -> None:
-        if self._pause:
-            self._pause.cancel()
-            self._pause = None
-        for door in self._doors:
-            self._loop.add_reader(door.listener.fileno(), self._on_knock, door)
-
-    def _stand_back(self, seconds: float) -> None:
-        for door in self._doors:
-            self._loop.remove_reader(door.listener.fileno())
-        self._pause = self._loop.call_later(seconds, self._listen)
-
-    def _on_knock(self, door: Door) -> None:
-        if self._should_yield():
-            self._stand_back(YIELD_SECONDS)
-            return
-        try:
-            connection, _ = door.listener.accept()
-        except (BlockingIOError, ConnectionAbortedError):
-            return
-        except OSError as error:
-            log.error("%s cannot accept a connection: %s", door.name, error.strerror)
-            self._stand_back(RECOVERY_SECONDS)
-            return
-        self._board.own[ACCEPTED] += 1
-        arrival = self._loop.create_task(self._let_in(door, connection))
-        self._arriving.add(arrival)
-        arrival.add_done_callback(self._on_arrived)
-        self._publish()
+    async def _serve(self, door: Door) -> None:
+        # A server cannot pause, so each gets a copy of the socket that it may close.
+        self._servers[door] = await asyncio.get_running_loop().create_server(
+            door.protocol, sock=door.listener.dup(), backlog=socket.SOMAXCONN
+        )
 
     def _should_yield(self) -> bool:
         """Whether a worker with fewer connections should have the next, and may yet take it."""
         board = self._board
-        if board.own[CONNECTIONS] < SLACK:
+        if len(self) < SLACK:
             return False
         loads = zip(board.column(CONNECTIONS), board.column(ACCEPTING), strict=False)
         least = min((load for load, accepting in loads if accepting), default=0)
-        if board.own[CONNECTIONS] < least + SLACK:
+        if len(self) < least + SLACK:
             return False
         taken_by_others = board.total(ACCEPTED) - board.own[ACCEPTED]
         if taken_by_others != self._taken_by_others:
@@ -125,12 +111,12 @@ class Doorman(Gate):
         self._yields += 1
         return self._yields <= MAX_YIELDS
 
-    async def _let_in(self, door: Door, connection: socket.socket) -> None:
-        try:
-            await self._loop.connect_accepted_socket(door.protocol, connection)
-        except OSError:  # the peer has already gone
-            connection.close()
 
-    def _on_arrived(self, arrival: asyncio.Task[object]) -> None:
-        self._arriving.discard(arrival)
-        self._publish()
+async def _knock_at(door: Door) -> None:
+    """Wait until a connection is waiting."""
+    loop, knocked = asyncio.get_running_loop(), asyncio.Event()
+    loop.add_reader(door.listener, knocked.set)
+    try:
+        await knocked.wait()
+    finally:
+        loop.remove_reader(door.listener)

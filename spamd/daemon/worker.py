@@ -42,13 +42,13 @@ class Worker:
         await self._plan.desk.warm_up()
         await doorman.open(self._plan.doors)
         await self._dismissed.wait()
-        doorman.close()
+        await doorman.close()
         while True:
             # Pausing first lets the connections that were just accepted reach the gate.
             await asyncio.sleep(POLL_SECONDS)
             if self._finishing:
                 doorman.finish_all()
-            if not doorman.busy:
+            if not len(doorman):
                 break
         await asyncio.sleep(POLL_SECONDS)  # last replies, and goodbyes to the next hop
 
