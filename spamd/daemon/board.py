@@ -44,6 +44,7 @@ HEARTBEATS = next(_columns)
 BACKLOG = next(_columns)
 STORE_UP = next(_columns)
 REFRESHED = next(_columns)  # 1 once the learner has seen to the tables
+MAY_GIVE_WAY = next(_columns)  # 1 if the learner can be brought back from the idle class
 
 _FIRST_COUNTER = DELAY_SUM = next(_columns)
 DELAYS = _column_for_each((*DELAY_BOUNDS, float("inf")))

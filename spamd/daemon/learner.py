@@ -19,6 +19,7 @@ from spamd.daemon.board import (
     HEARTBEATS,
     LEARNING,
     LOST_DELIVERIES,
+    MAY_GIVE_WAY,
     REFRESHED,
     STORE_UP,
 )
@@ -26,6 +27,7 @@ from spamd.daemon.control_server import ControlServer
 from spamd.daemon.deliveries import WaitingDeliveries
 from spamd.daemon.log import describe
 from spamd.daemon.plan import Plan
+from spamd.daemon.precedence import become_nice
 from spamd.daemon.teacher import Teacher
 from spamd.errors import StoreError
 
@@ -34,7 +36,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-NICENESS = 5  # mail comes first, yet a busy machine still learns
 REFRESH_SECONDS = 1.0
 EXPIRY_SECONDS = 600.0
 TICK_SECONDS = 0.2
@@ -42,7 +43,7 @@ PARTING_SECONDS = 5.0
 
 
 def run_learner(plan: Plan) -> None:
-    os.nice(NICENESS)
+    plan.shared.board.own[MAY_GIVE_WAY] = become_nice()
     uvloop.run(Learner(plan).run())
 
 

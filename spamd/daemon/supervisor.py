@@ -15,6 +15,7 @@ from spamd.daemon.learner import run_learner
 from spamd.daemon.log import STDERR, describe
 from spamd.daemon.notify import notify, watchdog_seconds
 from spamd.daemon.plan import Plan
+from spamd.daemon.precedence import LOOK_SECONDS, Precedence
 from spamd.daemon.shared import Shared
 from spamd.daemon.sockets import Sockets
 from spamd.daemon.state_lock import lock_state
@@ -81,6 +82,7 @@ class Supervisor:
         self._board = plan.shared.board
         self._log = plan.shared.log
         self._children = Children(self._board)
+        self._precedence = Precedence(self._board)
         self._announced = 0  # the number of the last plan that came fully into force
         self._deadline: float | None = None  # set once we are stopping
         self._tick = min(TICK_SECONDS, (watchdog_seconds() or 60) / 4)
@@ -96,11 +98,15 @@ class Supervisor:
                 self._wait(self._tick)
             self._act_on_signals()
             self._children.reap()
+            for learner in self._children.of("learner"):
+                self._precedence.look(learner)
             self._keep_time()
         log.info("stopped")
         self._log.drain(TICK_SECONDS)
 
     def _wait(self, seconds: float) -> None:
+        if self._precedence.giving_way:
+            seconds = min(seconds, LOOK_SECONDS)
         lines = self._log.pipe.fileno()
         if not self._log.copy_out():
             select.select([self._signals], [STDERR], [], seconds)

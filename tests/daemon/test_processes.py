@@ -45,7 +45,7 @@ def test_mail_flows_while_the_learner_is_stuck(node):
         os.kill(learner, signal.SIGCONT)
 
 
-def test_the_learner_gives_way_to_the_workers(node):
+def test_the_learner_is_nicer_than_the_workers(node):
     learner, worker = node.pids("learner")[0], node.pids("worker")[0]
     assert os.getpriority(os.PRIO_PROCESS, learner) > os.getpriority(os.PRIO_PROCESS, worker)
 

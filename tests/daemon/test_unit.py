@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from spamd.daemon.precedence import NICENESS
 from spamd.settings import load_settings
 from tests.support.corpora import PROJECT
 from tests.support.programs import require
@@ -36,6 +37,10 @@ def test_the_exposure_is_at_most_two(installed):
     done = analyze("security", "--offline=true", "--threshold=20", installed)
     assert done.returncode == 0, done.stdout + done.stderr
     assert "Overall exposure level" in done.stdout
+
+
+def test_the_unit_lets_the_learner_come_back_from_giving_way():
+    assert f"LimitNICE=+{NICENESS}\n" in UNIT.read_text()
 
 
 def test_the_shipped_config_writes_only_where_the_unit_lets_it():

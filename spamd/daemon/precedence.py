@@ -1,0 +1,88 @@
+"""Has the learner give way to mail, without letting it starve.
+
+Even a nice process keeps its core for milliseconds, and mail waits for them at every step. One of
+the idle class is put aside at once, but on a busy machine it hardly runs at all. So the learner is
+of that class only while mail flows and there is time left over for it.
+"""
+
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from spamd.daemon.board import DELAY_SUM, MAY_GIVE_WAY, Board
+from spamd.daemon.children import Child
+
+NICENESS = 5
+LOOK_SECONDS = 0.1
+LULL_SECONDS = 1.0  # without mail, after which there is nothing to give way to
+CATCH_UP_SECONDS = 2.0
+_STATE, _USER_TICKS, _SYSTEM_TICKS = 2, 13, 14  # in proc_pid_stat(5), for a name with no space
+
+
+def become_nice() -> bool:
+    """Returns whether this process could be brought back from the idle class.
+
+    That takes the same right as to lower its niceness to what it is: see sched(7).
+    """
+    os.nice(NICENESS + 1)
+    try:
+        os.nice(-1)
+    except PermissionError:
+        return False
+    return True
+
+
+class Precedence:
+    """Kept by the supervisor, since a starved learner could not help itself."""
+
+    def __init__(self, board: Board) -> None:
+        self.giving_way = False  # then `look` must be called again within LOOK_SECONDS
+        self._board = board
+        self._next_look = 0.0
+        self._scoring_time = 0.0
+        self._mail_until = 0.0
+        self._catching_up_until = 0.0
+        self._ticks_when_waiting: int | None = None
+
+    def look(self, learner: Child) -> None:
+        now = time.monotonic()
+        if now < self._next_look or not self._board.row(learner.row)[MAY_GIVE_WAY]:
+            return
+        self._next_look = now + LOOK_SECONDS
+        if (scoring_time := self._board.total(DELAY_SUM)) != self._scoring_time:
+            self._scoring_time, self._mail_until = scoring_time, now + LULL_SECONDS
+        if self.giving_way and self._is_starved(learner.pid):
+            self._catching_up_until = now + CATCH_UP_SECONDS
+        wanted = self._catching_up_until <= now < self._mail_until
+        if wanted or self.giving_way:
+            _set_class(learner.pid, idle=wanted)
+        self.giving_way = wanted
+
+    def _is_starved(self, pid: int) -> bool:
+        """Whether it wanted a core at the last look and still does, and got no tick in between."""
+        wants_core, ticks = False, 0
+        for thread in _threads(pid):
+            with suppress(OSError):  # it has just ended
+                fields = Path(f"/proc/{pid}/task/{thread}/stat").read_bytes().split()
+                wants_core |= fields[_STATE] == b"R"
+                ticks += int(fields[_USER_TICKS]) + int(fields[_SYSTEM_TICKS])
+        before, self._ticks_when_waiting = self._ticks_when_waiting, ticks if wants_core else None
+        return wants_core and ticks == before
+
+
+def _set_class(pid: int, *, idle: bool) -> None:
+    ours = os.sched_getscheduler(0), os.sched_getparam(0)
+    policy = (os.SCHED_IDLE, os.sched_param(0)) if idle else ours
+    done: set[int] = set()
+    while threads := _threads(pid) - done:  # a new thread takes after the one that started it
+        for thread in threads:
+            with suppress(OSError):  # it has just ended, or a sandbox has no such class
+                os.sched_setscheduler(thread, *policy)
+        done |= threads
+
+
+def _threads(pid: int) -> set[int]:
+    with suppress(OSError):  # with no /proc, the learner is left as it is
+        return set(map(int, os.listdir(f"/proc/{pid}/task")))
+    return set()

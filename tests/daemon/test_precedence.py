@@ -1,0 +1,73 @@
+import os
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import pytest
+
+from spamd.daemon.board import DELAY_SUM, MAY_GIVE_WAY, Board
+from spamd.daemon.children import Child
+from spamd.daemon.precedence import Precedence
+from spamd.labels import Outcome
+from tests.daemon.node import Node
+from tests.support.mail import ham, spam
+from tests.support.programs import SPAMD, require, wait_until
+
+
+@pytest.fixture
+def privileged():
+    if subprocess.run(["nice", "-n", "-1", "true"], capture_output=True).stderr:
+        pytest.skip("needs the right to raise a process's priority")
+
+
+def classes_of(pid):
+    return {os.sched_getscheduler(int(thread)) for thread in os.listdir(f"/proc/{pid}/task")}
+
+
+@contextmanager
+def busy_process():
+    """They all share one core."""
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as process:
+        try:
+            os.sched_setaffinity(process.pid, [min(os.sched_getaffinity(0))])
+            yield process
+        finally:
+            process.kill()
+
+
+def test_the_learner_gives_way_for_as_long_as_mail_flows(privileged, node):
+    (learner,) = node.pids("learner")
+    assert classes_of(learner) == {os.SCHED_OTHER}
+    wait_until(lambda: node.send(ham(1)) and classes_of(learner) == {os.SCHED_IDLE})
+    assert node.teach(spam(1)) is Outcome.LEARNED
+    wait_until(lambda: classes_of(learner) == {os.SCHED_OTHER})
+    assert all(classes_of(pid) == {os.SCHED_OTHER} for pid in node.pids("worker"))
+
+
+def test_a_starved_learner_gets_its_share_though_mail_flows(privileged):
+    board = Board()
+    precedence = Precedence(board)
+    board.row(1)[MAY_GIVE_WAY] = 1
+
+    def class_after_a_message():
+        board.own[DELAY_SUM] += 0.001
+        precedence.look(Child(learner.pid, "learner", plan=1, row=1))
+        return os.sched_getscheduler(learner.pid)
+
+    with busy_process() as learner:
+        wait_until(lambda: class_after_a_message() == os.SCHED_IDLE)
+        with busy_process():
+            wait_until(lambda: class_after_a_message() == os.SCHED_OTHER)
+        wait_until(lambda: class_after_a_message() == os.SCHED_IDLE)
+
+
+def test_a_learner_that_could_not_come_back_never_gives_way(privileged, tmp_path, hop):
+    without_the_right = [require("prlimit"), "--nice=0", require("setpriv")]
+    without_the_right += ["--bounding-set=-sys_nice", "--inh-caps=-sys_nice"]
+    with Node(tmp_path, hop, [*without_the_right, *SPAMD]) as node:
+        (learner,) = node.pids("learner")
+        for number in range(10):
+            node.send(ham(number))
+            wait_until(lambda count=number + 1: node.log.count(" message ") == count)
+            assert classes_of(learner) == {os.SCHED_OTHER}
+        assert os.getpriority(os.PRIO_PROCESS, learner) > os.getpriority(os.PRIO_PROCESS, 0)
