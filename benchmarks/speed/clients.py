@@ -1,38 +1,26 @@
-"""A client for each interface. Each turns a message into a request ahead of time, to stay cheap."""
+"""What a client of each interface says. Requests are made ahead of time, to keep it cheap."""
 
-import json
-import queue
+import re
 import time
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
+from itertools import chain
 
+from benchmarks.speed.conversations import Turn, converse
 from tests.support import milter_client, sender, spamc_client
 
 IN_FLIGHT = 4
 REUSE = 50  # messages on a connection that is reused
 USER = "ana@example.org"
-CONTINUE = (b"c", b"")
+_GO_ON = re.escape(milter_client.packet(b"c"))
 
 
 class Spamc:
     via, verb = "spamc", "CHECK"
-
-    def __init__(self, port):
-        self._socket = spamc_client.connect(port)
+    greeting = goodbye = ()
 
     @classmethod
     def request(cls, message, user):
-        return spamc_client.request(cls.verb, message, User=user)
-
-    def send(self, request):
-        self._socket.sendall(request)
-        self.check(spamc_client.read_all(self._socket))
-
-    def check(self, reply):
-        assert b" 0 EX_OK\r\n" in reply[:30], reply[:200]
-
-    def close(self):
-        self._socket.close()
+        request = spamc_client.request(cls.verb, message, User=user)
+        return [Turn(request, re.compile(rb"\S+ 0 EX_OK\r\n"), hangs_up=True)]
 
 
 class SpamcProcess(Spamc):
@@ -40,101 +28,79 @@ class SpamcProcess(Spamc):
 
 
 class RspamdScan(Spamc):
-    """rspamd closes the connection after each reply, as a spamc server does."""
-
     @staticmethod
     def request(message, user):
-        return http_post("/checkv2", message)
-
-    def check(self, reply):
-        assert "symbols" in json.loads(reply.partition(b"\r\n\r\n")[2]), reply
+        scanned = re.compile(rb'HTTP/\S+ 200 .*"symbols"', re.DOTALL)
+        return [Turn(http_post("/checkv2", message), scanned, hangs_up=True)]
 
 
 def http_post(path, body):
     return f"POST {path} HTTP/1.0\r\nContent-Length: {len(body)}\r\n\r\n".encode() + body
 
 
+def _smtp(data, code):
+    return Turn(data, re.compile(rb"(?:%d-.*\n)*%d .*\n" % (code, code)))
+
+
 class Smtp:
     """It waits for each reply, as Postfix's before-queue proxy does. Pipelining costs less."""
 
     via = "smtp"
-
-    def __init__(self, port):
-        self._sender = sender.Sender(f"127.0.0.1:{port}", lmtp=self.via == "lmtp")
-        self._sender.hello()
+    greeting = _smtp(b"", 220), _smtp(b"EHLO sender.example\r\n", 250)
+    goodbye = (_smtp(b"QUIT\r\n", 221),)
 
     @staticmethod
     def request(message, user):
-        return user, sender.stuffed(message)
-
-    def send(self, request):
-        user, data = request
-        self._sender.start_data(user)
-        self._sender.write(data)
-        self._sender.hear(expect=250)
-
-    def close(self):
-        with self._sender:
-            self._sender.say("QUIT", expect=221)
+        return [
+            _smtp(b"MAIL FROM:<bo@example.net>\r\n", 250),
+            _smtp(f"RCPT TO:<{user}>\r\n".encode(), 250),
+            _smtp(b"DATA\r\n", 354),
+            _smtp(sender.stuffed(message), 250),
+        ]
 
 
 class Lmtp(Smtp):
     via = "lmtp"
+    greeting = _smtp(b"", 220), _smtp(b"LHLO sender.example\r\n", 250)
+
+
+def _milter(events, reply, hangs_up=False):
+    data = b"".join(milter_client.packet(*event) for event in events)
+    return Turn(data, re.compile(reply, re.DOTALL), hangs_up)
 
 
 class Milter:
     """Like Postfix, it writes events that need no reply together."""
 
     via = "milter"
-
-    def __init__(self, port):
-        self._client = milter_client.MilterClient(port)
-        self._client.socket.sendall(_packets(milter_client.greeting()))
+    greeting = (_milter([milter_client.options(), *milter_client.greeting()], rb".{4}O.{12}"),)
+    goodbye = (_milter([(b"Q", b"")], b"", hangs_up=True),)
 
     @staticmethod
     def request(message, user):
-        return _packets(milter_client.envelope([user])), _packets(milter_client.content(message))
-
-    def send(self, request):
-        envelope, content = request
-        self._client.socket.sendall(envelope)
-        assert self._client.read() == CONTINUE
-        self._client.socket.sendall(content)
-        edits = [letter for letter, _ in iter(self._client.read, CONTINUE)]
-        assert b"i" in edits, edits
-
-    def close(self):
-        with self._client:
-            self._client.say([(b"Q", b"")])
+        return [
+            _milter(milter_client.envelope([user]), _GO_ON),
+            _milter(milter_client.content(message), b".*X-Spam-Probability.*" + _GO_ON),
+        ]
 
 
-def _packets(events):
-    return b"".join(milter_client.packet(*event) for event in events)
+def in_bulk(messages):
+    """One request that gives the milter all of these without waiting, which costs least."""
+    data = b"".join(turn.data for request in requests_for(Milter, messages) for turn in request)
+    stamps = b"(?>.*?X-Spam-Probability.*?%b){%d}" % (_GO_ON, len(messages))
+    return [Turn(data, re.compile(stamps, re.DOTALL))]
 
 
 def requests_for(client, messages, user=USER):
     return [client.request(message, user) for message in messages]
 
 
-def send_all(client, port, requests, reuse=1, in_flight=IN_FLIGHT):
-    """Send as fast as the server answers. Returns messages a second, by the wall clock."""
-    waiting = queue.SimpleQueue()
-    for at in range(0, len(requests), reuse):
-        waiting.put(requests[at : at + reuse])
-
-    def work():
-        with suppress(queue.Empty):
-            while session := waiting.get_nowait():
-                with closing(client(port)) as connection:
-                    for request in session:
-                        connection.send(request)
-
+def send_all(client, port, requests, reuse=1, in_flight=IN_FLIGHT, nap=0):
+    """Send as fast as the server answers. Returns requests a second, by the wall clock."""
+    scripts = (
+        chain(client.greeting, *requests[at : at + reuse], client.goodbye)
+        for at in range(0, len(requests), reuse)
+    )
     start = time.perf_counter()
-    in_threads(work, in_flight)
+    converse(port, scripts, in_flight, nap)
     return len(requests) / (time.perf_counter() - start)
-
-
-def in_threads(work, count):
-    with ThreadPoolExecutor(count) as pool:
-        for job in [pool.submit(work) for _ in range(count)]:
-            job.result()

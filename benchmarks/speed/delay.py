@@ -1,13 +1,14 @@
 """The delay that the SMTP proxy adds at half of its top rate, idle and while it learns."""
 
+import os
 import shutil
 import time
-from contextlib import closing
 from itertools import count, takewhile
 from statistics import median, quantiles
 from threading import Event, Thread
 
-from benchmarks.speed.clients import REUSE, Smtp, in_threads, requests_for, send_all
+from benchmarks.speed.clients import REUSE, Smtp, requests_for, send_all
+from benchmarks.speed.conversations import converse
 from benchmarks.speed.readings import Reading
 from benchmarks.speed.servers import Site, wait_for_quiet
 from benchmarks.speed.suite import Suite
@@ -28,6 +29,7 @@ class Delay(Suite):
     def delay(self):
         folder = self.corpus.taught_folder()
         files = self._fill_inboxes(folder / "mail")
+        os.sync()  # or the kernel would write those files out while we measure
         requests = requests_for(Smtp, self.corpus.traffic)
         with Site(folder, maildir="mail/{domain}/{user}") as site:
             rate = send_all(Smtp, site.ports["smtp"], requests, REUSE) / 2
@@ -107,15 +109,15 @@ def paced(port, requests, rate, goes_on):
     numbers, seconds = count(), {}
     start = time.perf_counter() + 0.1  # time to connect
 
-    def work():
-        with closing(Smtp(port)) as connection:
-            for number in takewhile(goes_on, numbers):
-                due = start + number / rate
-                time.sleep(max(0, due - time.perf_counter()))
-                connection.send(requests[number % len(requests)])
-                seconds[number] = time.perf_counter() - due
+    def script():
+        yield from Smtp.greeting
+        for number in takewhile(goes_on, numbers):
+            yield (due := start + number / rate)
+            yield from requests[number % len(requests)]
+            seconds[number] = time.perf_counter() - due
+        yield from Smtp.goodbye
 
-    in_threads(work, SENDERS)
+    converse(port, [script() for _ in range(SENDERS)], SENDERS)
     return seconds
 
 

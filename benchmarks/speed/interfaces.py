@@ -1,7 +1,7 @@
 """The daemon's cost through each interface, and how it spreads over workers."""
 
 import time
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import count
 
 from benchmarks.speed.clients import (
@@ -11,6 +11,7 @@ from benchmarks.speed.clients import (
     Smtp,
     Spamc,
     SpamcProcess,
+    in_bulk,
     requests_for,
     send_all,
 )
@@ -23,6 +24,8 @@ CONNECTIONS = {1: "a connection for each message", REUSE: "reused connections"}
 WARM_UP = 200
 SATURATING_CLIENTS = 16
 SATURATING_ROUNDS = 5
+BULK = 10
+NAP_SECONDS = 0.004
 
 
 class Interfaces(Suite):
@@ -54,9 +57,8 @@ class Interfaces(Suite):
         return self._against_smtp(Lmtp)
 
     def workers(self):
-        """Through the milter, whose client costs least and which needs no next hop."""
-        requests = requests_for(Milter, self.corpus.traffic) * SATURATING_ROUNDS
-        (one, one_cost, _), (two, two_cost, client) = (self._saturate(n, requests) for n in (1, 2))
+        """Through the milter and in bulk, so that no client or next hop takes much of a core."""
+        (one, one_cost, _), (two, two_cost, client) = map(self._saturate, (1, 2))
         yield Reading("workers: two, by the clock", two, "/s", one, "one worker")
         yield Reading(
             "workers: two, CPU time for a message", two_cost, "µs", one_cost, "one worker"
@@ -75,14 +77,16 @@ class Interfaces(Suite):
         port = site.ports[client.via]
         return len(requests) / site.cpu_cost(lambda: send_all(client, port, requests, reuse))
 
-    def _saturate(self, workers, requests):
-        site, rates, start = self._site(workers), [], time.process_time()
-        port = site.ports["milter"]
+    def _saturate(self, workers):
+        mail, site, rates = self.corpus.traffic, self._site(workers), []
+        requests = [in_bulk(mail[at : at + BULK]) for at in range(0, len(mail), BULK)]
+        send = partial(send_all, Milter, site.ports["milter"], requests * SATURATING_ROUNDS)
+        start = time.process_time()
         seconds = site.cpu_cost(
-            lambda: rates.append(send_all(Milter, port, requests, REUSE, SATURATING_CLIENTS))
+            lambda: rates.append(send(REUSE // BULK, SATURATING_CLIENTS, NAP_SECONDS))
         )
-        ours = time.process_time() - start
-        return rates[0], seconds / len(requests) * 1e6, ours / len(requests) * 1e6
+        ours, count = time.process_time() - start, len(mail) * SATURATING_ROUNDS
+        return rates[0] * len(mail) / len(requests), seconds / count * 1e6, ours / count * 1e6
 
     def _start_site(self, workers):
         site = self.enter_context(Site(self.corpus.taught_folder(), workers=workers))
