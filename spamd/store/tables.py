@@ -85,8 +85,7 @@ class TableFiles:
     def read_user(self, owner: bytes) -> bytes:
         """The table's body, which is empty for a user who has none."""
         path = self._users + owner.hex()
-        # Most users have none, and to ask costs far less than to raise.
-        data = self._read(path) if os.access(path, os.F_OK) else None
+        data = self._read(path)
         return b"" if data is None else bytes(unpack(data, path).body)
 
     def write_site(self, summary: str, body: Bytes) -> None:

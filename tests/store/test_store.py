@@ -10,7 +10,9 @@ import pytest
 import zstandard
 
 from spamd.engine.trainer import Trainer
+from spamd.errors import StoreError
 from spamd.settings import load_settings
+from spamd.store.tables import TableFiles
 from tests.support import mail
 from tests.support.lessons import lesson
 from tests.support.postgres import Postgres
@@ -66,6 +68,14 @@ def test_a_damaged_personal_table_comes_back(tmp_path, keys, damage):
     before = scores(config)
     damage(next((tmp_path / "state/tables/users").iterdir()))
     assert scores(config) == before
+
+
+def test_a_folder_that_cannot_be_searched_does_not_pass_for_a_user_with_no_table(tmp_path):
+    (tmp_path / "tables").mkdir()
+    assert TableFiles(tmp_path).read_user(b"ana") == b""
+    (tmp_path / "tables/users").symlink_to("users")
+    with pytest.raises(StoreError, match=r"cannot read .*/tables/users/"):
+        TableFiles(tmp_path).read_user(b"ana")
 
 
 def test_a_lesson_whose_commit_failed_leaves_no_mark(tmp_path, keys, monkeypatch):
