@@ -28,11 +28,12 @@ _WORDS = {
 def teach(
     settings: Settings, address: str | None, label: Label | None, paths: Sequence[str]
 ) -> None:
+    left_out = None
     if label is Label.HAM and any(map(os.path.isdir, paths)):
-        from spamd.mailboxes.filed import without_junk
+        from spamd.mailboxes.roles import Roles
 
-        paths = without_junk(settings, paths)
-    batch = Batch(settings, paths)
+        left_out = Roles(settings.folders).is_unwanted  # a Maildir's Junk and Trash are not ham
+    batch = Batch(settings, paths, left_out)
     messages = (message for _, message in batch.messages("Learning" if label else "Forgetting"))
     way = _directly if _may_write(settings) else _through_daemon
     tally = Counter(way(settings, address, label, messages))

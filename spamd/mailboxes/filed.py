@@ -1,14 +1,12 @@
 """The mail that lies in a Maildir, for commands that read a whole mailbox."""
 
-import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from spamd.labels import Label
 from spamd.mailboxes.maildir import Folder, flags_of, message_files, read_layout
 from spamd.mailboxes.roles import Roles
-from spamd.mailboxes.walk import files_under
 from spamd.settings import Settings
 
 _LABELS = {"junk": Label.SPAM, "inbox": Label.HAM, "other": Label.HAM}
@@ -28,16 +26,6 @@ def all_messages(settings: Settings, maildir: Path) -> Iterator[tuple[str, Path]
     """Each message's folder name and file, newest first."""
     for _, path, folder in reversed(_by_arrival(settings, maildir)):
         yield folder.name, Path(path)
-
-
-def without_junk(settings: Settings, paths: Iterable[str]) -> list[str]:
-    """The same paths, less the Junk and Trash of each Maildir in them, which are not ham."""
-    roles = Roles(settings.folders)
-    found: list[str] = []
-    for path in paths:
-        files = files_under(path, roles.is_unwanted) if os.path.isdir(path) else [(path, None)]
-        found += (file for file, _ in files)
-    return found
 
 
 def _by_arrival(settings: Settings, maildir: Path) -> list[tuple[float, str, Folder]]:

@@ -11,7 +11,7 @@ from typing import IO
 from spamd.errors import InputError
 from spamd.mailboxes import mbox
 from spamd.mailboxes.compression import MAGICS, plain_chunks
-from spamd.mailboxes.walk import files_under
+from spamd.mailboxes.walk import LeftOut, files_under
 from spamd.message.envelope import BOM
 from spamd.message.fields import looks_like_mail
 
@@ -48,22 +48,22 @@ def read_message(path: str | Path, limit: int, *, follow_symlinks: bool = True) 
     return checked
 
 
-def messages_in(paths: Iterable[str], limit: int) -> Iterator[Found]:
+def messages_in(paths: Iterable[str], limit: int, left_out: LeftOut = None) -> Iterator[Found]:
     """Each message with its name, or why it cannot be read, in the order given."""
     for path in paths:
         if path == STANDARD_INPUT:
             yield from _from_standard_input(limit)
         else:
-            yield from _from_path(path, limit, 0)
+            yield from _from_path(path, limit, left_out, 0)
 
 
-def count_hint(paths: Iterable[str]) -> int | None:
+def count_hint(paths: Iterable[str], left_out: LeftOut = None) -> int | None:
     """How many files there are, or None if a stream or a named mbox hides the number."""
     paths = list(paths)
     total = 0
     for path in paths:
         if os.path.isdir(path):
-            total += sum(1 for _ in files_under(path))
+            total += sum(1 for _ in files_under(path, left_out))
         elif path == STANDARD_INPUT or _may_hold_many(path):
             return None
         else:
@@ -90,13 +90,13 @@ def _from_standard_input(limit: int) -> Iterator[Found]:
         yield from _from_stream(STANDARD_INPUT, sys.stdin.buffer, limit)
 
 
-def _from_path(path: str, limit: int, flags: int) -> Iterator[Found]:
+def _from_path(path: str, limit: int, left_out: LeftOut, flags: int) -> Iterator[Found]:
     try:
         descriptor = os.open(path, flags)
         try:
             status = os.fstat(descriptor)
             if stat.S_ISDIR(status.st_mode):
-                yield from _from_folder(path, limit)
+                yield from _from_folder(path, limit, left_out)
             elif message := _small_message(descriptor, status.st_size, limit):
                 yield path, _checked(path, message, limit)
             else:
@@ -108,12 +108,12 @@ def _from_path(path: str, limit: int, flags: int) -> Iterator[Found]:
         yield path, _unreadable(path, error)
 
 
-def _from_folder(folder: str, limit: int) -> Iterator[Found]:
-    for path, error in files_under(folder):
+def _from_folder(folder: str, limit: int, left_out: LeftOut) -> Iterator[Found]:
+    for path, error in files_under(folder, left_out):
         if error:
             yield path, error
         else:
-            yield from _from_path(path, limit, os.O_NONBLOCK)
+            yield from _from_path(path, limit, left_out, os.O_NONBLOCK)
 
 
 def _from_stream(path: str, stream: IO[bytes], limit: int) -> Iterator[Found]:

@@ -10,14 +10,14 @@ NOT_MAIL_IN_A_MAILDIR = ("tmp", "sieve", "subscriptions", "maildirfolder", "mail
 INDEX_PREFIXES = (".", "dovecot.", "dovecot-", "courierimap", "courierpop")
 INDEX_SUFFIXES = (".msf",)  # Thunderbird's
 
+LeftOut = Callable[[str], bool] | None
+"""Judges the name of each subfolder of a Maildir."""
 
-def files_under(
-    folder: str, left_out: Callable[[str], bool] | None = None
-) -> Iterator[tuple[str, InputError | None]]:
+
+def files_under(folder: str, left_out: LeftOut = None) -> Iterator[tuple[str, InputError | None]]:
     """Each regular file, in order of name, and each folder that cannot be read, with the reason.
 
-    Links to folders are not followed, so there is no loop. `left_out` judges the name of each
-    subfolder of a Maildir.
+    Links to folders are not followed, so there is no loop.
     """
     waiting = [(folder, True)]
     while waiting:
@@ -31,7 +31,7 @@ def files_under(
             yield path, InputError(f"{path}: {error.strerror}")
 
 
-def _entries(folder: str, left_out: Callable[[str], bool] | None) -> list[tuple[str, bool]]:
+def _entries(folder: str, left_out: LeftOut) -> list[tuple[str, bool]]:
     with os.scandir(folder) as scan:
         entries = list(scan)
     if any(entry.name in MAILDIR_FOLDERS and os.path.isdir(entry) for entry in entries):
