@@ -3,11 +3,13 @@
 import subprocess
 import sys
 import time
+from collections import defaultdict
 from functools import cached_property
 from statistics import median
 
 from benchmarks import usage
 from benchmarks.speed.bogofilter import Bogofilter
+from benchmarks.speed.clients import USER
 from benchmarks.speed.readings import Reading
 from benchmarks.speed.suite import Suite
 from benchmarks.speed.variations import fresh_messages
@@ -35,16 +37,19 @@ class Commands(Suite):
         yield Reading(title, count / ours, "/CPU-s", count / theirs, "bogofilter")
 
     def start(self):
-        numpy, scoring, learning = [], [], []
+        numpy, times = [], defaultdict(list)
         config, importing = self._config, [sys.executable, "-c", "import numpy"]
         for message, label in fresh_messages(self.corpus, STARTS):
             numpy.append(wall_ms(subprocess.run, importing, check=True, capture_output=True))
-            scoring.append(wall_ms(spamd, "score", "-", stdin=message, config=config))
-            learning.append(
-                wall_ms(spamd, "learn", f"--{label}", "-", stdin=message, config=config)
-            )
-        yield Reading("start: score one", median(scoring), "ms", median(numpy), "import numpy")
-        yield Reading("start: learn one", median(learning), "ms", median(numpy), "import numpy")
+            for title, command in {
+                "score one": ["score"],
+                "score one for a user": ["score", "--user", "bo@example.org"],
+                "learn one": ["learn", f"--{label}"],
+                "learn one for a user": ["learn", f"--{label}", "--user", USER],
+            }.items():
+                times[title].append(wall_ms(spamd, *command, "-", stdin=message, config=config))
+        for title, ours in times.items():
+            yield Reading(f"start: {title}", median(ours), "ms", median(numpy), "import numpy")
 
     @cached_property
     def _config(self):
