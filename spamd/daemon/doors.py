@@ -4,6 +4,7 @@ import asyncio
 import logging
 import socket
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from spamd.daemon.board import ACCEPTED, ACCEPTING, CONNECTIONS, Board
@@ -15,7 +16,7 @@ log = logging.getLogger(__name__)
 ProtocolFactory = Callable[[], asyncio.BaseProtocol]
 
 ONE_REQUEST = ("spamc", "http")  # connections too short to be worth placing
-SLACK = 4  # connections; to even out fewer costs more than it gains
+SLACK = 3  # connections; to even out fewer costs more than it gains
 YIELD_SECONDS = 0.001
 MAX_YIELDS = 50
 RECOVERY_SECONDS = 0.5
@@ -64,11 +65,7 @@ class Doorman(Gate):
 
     def admit(self, connection: Connection, peer: Peer) -> Admission:
         admission = super().admit(connection, peer)
-        self._board.own[ACCEPTED] += 1
         self._board.own[CONNECTIONS] = len(self)
-        if self._should_yield():
-            self._ahead.set()  # which wakes the keepers that wait for it now
-            self._ahead.clear()
         return admission
 
     def leave(self, connection: Connection) -> None:
@@ -91,10 +88,18 @@ class Doorman(Gate):
                     await asyncio.sleep(RECOVERY_SECONDS)
 
     async def _serve(self, door: Door) -> None:
+        protocol = door.protocol if door.name in ONE_REQUEST else partial(self._take, door)
         # A server cannot pause, so each gets a copy of the socket that it may close.
         self._servers[door] = await asyncio.get_running_loop().create_server(
-            door.protocol, sock=door.listener.dup(), backlog=socket.SOMAXCONN
+            protocol, sock=door.listener.dup(), backlog=socket.SOMAXCONN
         )
+
+    def _take(self, door: Door) -> asyncio.BaseProtocol:
+        self._board.own[ACCEPTED] += 1
+        if self._should_yield():
+            self._ahead.set()  # which wakes the keepers that wait for it now
+            self._ahead.clear()
+        return door.protocol()
 
     def _should_yield(self) -> bool:
         """Whether a worker with fewer connections should have the next, and may yet take it."""

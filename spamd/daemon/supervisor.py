@@ -21,6 +21,7 @@ from spamd.daemon.sockets import Sockets
 from spamd.daemon.state_lock import lock_state
 from spamd.daemon.worker import FINISH, RETIRE, run_worker
 from spamd.errors import ConfigError, SpamdError, UnavailableError
+from spamd.servers.gate import most_connections
 from spamd.settings import Settings, load_settings
 from spamd.store.database import open_database
 
@@ -185,6 +186,8 @@ class Supervisor:
                 "`spamd init` writes a config",
                 settings.maildir,
             )
+        if (most := most_connections(settings)) < settings.limits.connections:
+            log.warning("limits.connections is cut to %d by the limit on open files", most)
         log.info("%s: %s", "reloaded" if self._announced else "ready for mail", summary)
         notify("READY=1", f"STATUS={summary}")
         self._announced = plan.number

@@ -1,6 +1,7 @@
 """Decides which peers are served and trusted, and counts connections and the mail in them."""
 
 import asyncio
+import resource
 from collections.abc import Iterable
 from enum import Enum, auto
 from functools import lru_cache
@@ -10,6 +11,7 @@ from typing import Protocol
 from spamd.settings import Network, Settings
 
 MAX_HELD_BYTES = 512 * 2**20  # of mail in the memory of one worker
+SPARE_FILES = 128  # for listeners, tables, Maildirs, the pool and those who are being refused
 
 Peer = IPv4Address | IPv6Address | None
 """The other end of a connection. None is a Unix socket."""
@@ -43,10 +45,17 @@ def is_local(peer: Peer) -> bool:
     return peer is None or peer.is_loopback
 
 
+def most_connections(settings: Settings) -> int:
+    """Each may take two files. With none left, the event loop would drop peers without a word."""
+    files, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
+    return min(settings.limits.connections, max(1, (files - SPARE_FILES) // 2))
+
+
 class Gate:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._open: dict[Connection, int] = {}  # with the bytes of mail that each holds
+        self._most = most_connections(settings)
         self._room = max(MAX_HELD_BYTES, 2 * settings.limits.message_bytes)
 
     def __len__(self) -> int:
@@ -56,7 +65,7 @@ class Gate:
         """Count the connection in, if it is served. It calls `leave` when it closes."""
         if not (is_local(peer) or _within(peer, self._settings.allow) or self.trusts(peer)):
             return Admission.STRANGER
-        if len(self._open) >= self._settings.limits.connections:
+        if len(self._open) >= self._most:
             return Admission.BUSY
         self._open[connection] = 0
         return Admission.SERVED

@@ -3,8 +3,10 @@ import signal
 import smtplib
 import socket
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
+from threading import Event
 
 import pytest
 
@@ -13,7 +15,8 @@ from spamd.daemon.children import Children
 from spamd.labels import Outcome
 from tests.daemon.node import ANA, SENDER, Node
 from tests.support.mail import ham, spam
-from tests.support.programs import is_listening, wait_until
+from tests.support.programs import SPAMD, is_listening, require, wait_until
+from tests.support.spamc_client import exchange
 
 
 @pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGTERM])
@@ -93,6 +96,39 @@ def test_a_stuck_worker_does_not_keep_the_others_from_accepting(node):
             assert node.send(ham(1), client=clients[-1]) == "unsure"
     finally:
         os.kill(stuck, signal.SIGCONT)
+
+
+def test_nor_does_it_while_the_others_answer_spamc(tmp_path, hop):
+    def ping():
+        while not done.is_set():
+            exchange(node.ports["spamc"], b"PING SPAMC/1.5\r\n\r\n")
+
+    done = Event()
+    with Node(tmp_path, hop, workers=4) as node, ExitStack() as stack:
+        stuck = node.pids("worker")[0]
+        os.kill(stuck, signal.SIGSTOP)
+        stack.callback(os.kill, stuck, signal.SIGCONT)
+        pool = stack.enter_context(ThreadPoolExecutor(3))
+        stack.callback(done.set)
+        pings = [pool.submit(ping) for _ in range(3)]
+        for _ in range(24):
+            client = stack.enter_context(
+                socket.create_connection(("127.0.0.1", node.ports["smtp"]), timeout=20)
+            )
+            assert client.recv(100).startswith(b"220")
+        assert not any(job.done() for job in pings)
+
+
+def test_a_worker_refuses_connections_before_it_runs_out_of_files(tmp_path, hop):
+    with (
+        Node(tmp_path, hop, [require("prlimit"), "--nofile=140", *SPAMD], workers=1) as node,
+        ExitStack() as stack,
+    ):
+        clients = [stack.enter_context(node.connect()) for _ in range(6)]
+        with pytest.raises(smtplib.SMTPConnectError, match="421"):
+            node.connect()
+        assert node.send(ham(1), client=clients[-1]) == "unsure"
+        assert "limits.connections is cut to 6 by the limit on open files" in node.log
 
 
 def start_sending(client, message):
