@@ -21,16 +21,18 @@ _STATE, _USER_TICKS, _SYSTEM_TICKS = 2, 13, 14  # in proc_pid_stat(5), for a nam
 
 
 def become_nice() -> bool:
-    """Returns whether this process could be brought back from the idle class.
+    """Returns whether this process could be brought back from the idle class to what it is.
 
-    That takes the same right as to lower its niceness to what it is: see sched(7).
+    That takes the same right as to come back from a higher niceness: see sched(7).
     """
-    os.nice(NICENESS + 1)
+    usual = os.nice(0) + NICENESS
+    if os.nice(NICENESS + 1) <= usual:  # there is none higher
+        return False
     try:
         os.nice(-1)
     except PermissionError:
         return False
-    return True
+    return os.sched_getscheduler(0) == os.SCHED_OTHER
 
 
 class Precedence:
@@ -72,13 +74,12 @@ class Precedence:
 
 
 def _set_class(pid: int, *, idle: bool) -> None:
-    ours = os.sched_getscheduler(0), os.sched_getparam(0)
-    policy = (os.SCHED_IDLE, os.sched_param(0)) if idle else ours
+    policy = os.SCHED_IDLE if idle else os.SCHED_OTHER
     done: set[int] = set()
     while threads := _threads(pid) - done:  # a new thread takes after the one that started it
         for thread in threads:
             with suppress(OSError):  # it has just ended, or a sandbox has no such class
-                os.sched_setscheduler(thread, *policy)
+                os.sched_setscheduler(thread, policy, os.sched_param(0))
         done |= threads
 
 

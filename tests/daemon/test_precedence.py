@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 from contextlib import contextmanager
+from os import SCHED_BATCH, SCHED_IDLE, SCHED_OTHER
 
 import pytest
 
@@ -37,11 +38,11 @@ def busy_process():
 
 def test_the_learner_gives_way_for_as_long_as_mail_flows(privileged, node):
     (learner,) = node.pids("learner")
-    assert classes_of(learner) == {os.SCHED_OTHER}
-    wait_until(lambda: node.send(ham(1)) and classes_of(learner) == {os.SCHED_IDLE})
+    assert classes_of(learner) == {SCHED_OTHER}
+    wait_until(lambda: node.send(ham(1)) and classes_of(learner) == {SCHED_IDLE})
     assert node.teach(spam(1)) is Outcome.LEARNED
-    wait_until(lambda: classes_of(learner) == {os.SCHED_OTHER})
-    assert all(classes_of(pid) == {os.SCHED_OTHER} for pid in node.pids("worker"))
+    wait_until(lambda: classes_of(learner) == {SCHED_OTHER})
+    assert all(classes_of(pid) == {SCHED_OTHER} for pid in node.pids("worker"))
 
 
 def test_a_starved_learner_gets_its_share_though_mail_flows(privileged):
@@ -55,19 +56,28 @@ def test_a_starved_learner_gets_its_share_though_mail_flows(privileged):
         return os.sched_getscheduler(learner.pid)
 
     with busy_process() as learner:
-        wait_until(lambda: class_after_a_message() == os.SCHED_IDLE)
+        wait_until(lambda: class_after_a_message() == SCHED_IDLE)
         with busy_process():
-            wait_until(lambda: class_after_a_message() == os.SCHED_OTHER)
-        wait_until(lambda: class_after_a_message() == os.SCHED_IDLE)
+            wait_until(lambda: class_after_a_message() == SCHED_OTHER)
+        wait_until(lambda: class_after_a_message() == SCHED_IDLE)
 
 
-def test_a_learner_that_could_not_come_back_never_gives_way(privileged, tmp_path, hop):
-    without_the_right = [require("prlimit"), "--nice=0", require("setpriv")]
-    without_the_right += ["--bounding-set=-sys_nice", "--inh-caps=-sys_nice"]
-    with Node(tmp_path, hop, [*without_the_right, *SPAMD]) as node:
+@pytest.mark.parametrize(
+    ("starter", "niceness", "policy"),
+    [
+        ("prlimit --nice=0 setpriv --bounding-set=-sys_nice --inh-caps=-sys_nice", 6, SCHED_OTHER),
+        ("nice -n 19", 19, SCHED_OTHER),
+        ("chrt --batch 0", 5, SCHED_BATCH),
+    ],
+)
+def test_a_learner_that_could_not_come_back_as_it_was_never_gives_way(
+    privileged, tmp_path, hop, starter, niceness, policy
+):
+    program, *arguments = starter.split()
+    with Node(tmp_path, hop, [require(program), *arguments, *SPAMD]) as node:
         (learner,) = node.pids("learner")
         for number in range(10):
             node.send(ham(number))
             wait_until(lambda count=number + 1: node.log.count(" message ") == count)
-            assert classes_of(learner) == {os.SCHED_OTHER}
-        assert os.getpriority(os.PRIO_PROCESS, learner) > os.getpriority(os.PRIO_PROCESS, 0)
+            assert classes_of(learner) == {policy}
+        assert os.getpriority(os.PRIO_PROCESS, learner) == min(19, os.nice(0) + niceness)
