@@ -1,6 +1,7 @@
 """What processes use: CPU time, memory and disk. Needs Linux."""
 
 import ctypes
+import os
 import resource
 import time
 from pathlib import Path
@@ -28,6 +29,11 @@ def finished_cpu_seconds():
     """User and system time of all the commands that we have waited for."""
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return usage.ru_utime + usage.ru_stime
+
+
+def stolen_seconds():
+    """For how long the host of this virtual machine has kept its cores waiting."""
+    return int(Path("/proc/stat").read_text().split()[8]) / os.sysconf("SC_CLK_TCK")
 
 
 def memory_bytes(pid, field):

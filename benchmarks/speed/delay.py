@@ -4,9 +4,12 @@ import os
 import shutil
 import time
 from itertools import count, takewhile
-from statistics import median, quantiles
+from multiprocessing import get_context
+from statistics import mean, median, quantiles
 from threading import Event, Thread
+from typing import NamedTuple
 
+from benchmarks import usage
 from benchmarks.speed.clients import REUSE, Smtp, requests_for, send_all
 from benchmarks.speed.conversations import converse
 from benchmarks.speed.readings import Reading
@@ -17,45 +20,56 @@ from spamd.labels import Label
 from tests.support.maildirs import Maildir
 
 MOVES = 10_000
+MOVE_SECONDS = 0.0002  # between two, so that the moves themselves take no core
 MAILBOXES = 100
 SENDERS = 8
-IDLE_ROUNDS = 3
+DIRECT_ROUNDS = 3
+IDLE_ROUNDS = 8
 PATIENCE_SECONDS = 600
 
 
 class Delay(Suite):
-    rows = ("delay",)
+    rows = ("delay", "apart")
 
     def delay(self):
+        return self._readings("delay", own_session=False)
+
+    def apart(self):
+        """As under a service manager. Linux may then share the cores between sessions first, and
+        the learner gives way to the workers, but not to the client or the next hop.
+        """
+        return self._readings("apart", own_session=True)
+
+    def _readings(self, row, own_session):
         folder = self.corpus.taught_folder()
         files = self._fill_inboxes(folder / "mail")
         os.sync()  # or the kernel would write those files out while we measure
         requests = requests_for(Smtp, self.corpus.traffic)
-        with Site(folder, maildir="mail/{domain}/{user}") as site:
-            rate = send_all(Smtp, site.ports["smtp"], requests, REUSE) / 2
+        with Site(folder, own_session=own_session, maildir="mail/{domain}/{user}") as site:
+            proxy, size = site.ports["smtp"], len(requests)
+            rate = send_all(Smtp, proxy, requests * DIRECT_ROUNDS, REUSE) / 2
             wait_for_quiet(site.pid)
-            direct = paced(site.hops["smtp"], requests, rate, lambda n: n < len(requests))
-            idle = paced(
-                site.ports["smtp"], requests, rate, lambda n: n < IDLE_ROUNDS * len(direct)
-            )
+            start, stolen = time.monotonic(), usage.stolen_seconds()
+            direct = paced(site.hops["smtp"], requests, rate, lambda n: n < DIRECT_ROUNDS * size)
+            idle = paced(proxy, requests, rate, lambda n: n < IDLE_ROUNDS * size)
             with Learning(site.daemon, files) as learning:
-                busy = paced(site.ports["smtp"], requests, rate, learning.goes_on)
+                busy = paced(proxy, requests, rate, learning.goes_on)
+            stolen = (usage.stolen_seconds() - stolen) / (time.monotonic() - start)
             site.check()
         shutil.rmtree(folder)
-        (idle_median, idle_tail), (busy_median, busy_tail) = (
-            added(idle, direct),
-            added(busy, direct),
-        )
-        yield Reading("delay: half of the top rate", rate, "/s")
-        # On a machine that is not quiet, even this has a long tail, and the rest mean little.
-        bare_median, bare_tail = added(direct, [0])
+        usual = [median(direct[n] for n in range(at, len(direct), size)) for at in range(size)]
+        bare, idle, busy = added(direct, [0]), added(idle, usual), added(busy, usual)
+        yield Reading(f"{row}: half of the top rate", rate, "/s")
+        # On a machine that is not quiet these two are high, and the rest mean little.
+        yield Reading(f"{row}: time that the host took", stolen * 100, "% of a core")
         yield Reading(
-            "delay: 99th percentile with no proxy", bare_tail, "ms", bare_median, "median"
+            f"{row}: 99th percentile with no proxy", bare.tail, "ms", bare.median, "median"
         )
-        yield Reading("delay: 99th percentile", idle_tail, "ms", idle_median, "median")
-        yield Reading("delay: 99th percentile while learning", busy_tail, "ms", idle_tail, "idle")
-        yield Reading("delay: median while learning", busy_median, "ms", idle_median, "idle")
-        yield Reading(f"delay: time to learn {len(files):,} moves", learning.seconds, "s")
+        yield Reading(f"{row}: 99th percentile", idle.tail, "ms", idle.median, "median")
+        yield Reading(f"{row}: 99th percentile while learning", busy.tail, "ms", idle.tail, "idle")
+        yield Reading(f"{row}: median while learning", busy.median, "ms", idle.median, "idle")
+        yield Reading(f"{row}: time to learn {len(files):,} moves", learning.seconds, "s")
+        yield Reading(f"{row}: share of that in the idle class", learning.gave_way * 100, "%")
 
     def _fill_inboxes(self, root):
         """With unread spam, which teaches nothing until it is moved."""
@@ -73,30 +87,41 @@ class Learning:
 
     def __init__(self, daemon, files):
         self._log_path, self._files = daemon.log_path, files
+        self._log_size = daemon.log_path.stat().st_size
+        [self._learner] = daemon.pids("learner")
         self._learned = Event()
+        self._mover = get_context("fork").Process(target=self._move)  # apart from the client
         self._follower = Thread(target=self._follow, daemon=True)
 
     def __enter__(self):
         self._start = time.monotonic()
-        for box, file in self._files:
-            box.move(file, ".Junk")
+        self._mover.start()
         self._follower.start()
         return self
 
     def __exit__(self, kind, *_):
+        self._mover.join()
         assert kind or self._learned.is_set(), "the daemon did not learn all the moves"
 
     def goes_on(self, sent):
         return sent < SENDERS or self._follower.is_alive()
 
+    def _move(self):
+        for box, file in self._files:
+            box.move(file, ".Junk")
+            time.sleep(MOVE_SECONDS)
+
     def _follow(self):
-        lessons, text = 0, b""
+        lessons, text, classes = 0, b"", []
         with self._log_path.open("rb") as log:
+            log.seek(self._log_size)
             while time.monotonic() < self._start + PATIENCE_SECONDS:
                 lines, _, text = (text + log.read()).rpartition(b"\n")
                 lessons += lines.count(b"label=spam")
+                classes.append(os.sched_getscheduler(self._learner))
                 if lessons >= len(self._files):
                     self.seconds = time.monotonic() - self._start
+                    self.gave_way = mean(kind == os.SCHED_IDLE for kind in classes)
                     self._learned.set()
                     return
                 time.sleep(0.05)
@@ -121,7 +146,12 @@ def paced(port, requests, rate, goes_on):
     return seconds
 
 
-def added(through, direct):
-    """The median and 99th percentile, in ms, beyond each message's time straight to the hop."""
-    extra = [(seconds - direct[n % len(direct)]) * 1000 for n, seconds in through.items()]
-    return median(extra), quantiles(extra, n=100, method="inclusive")[-1]
+class Spread(NamedTuple):
+    median: float  # in ms
+    tail: float  # the 99th percentile
+
+
+def added(through, usual):
+    """Beyond each message's usual time straight to the hop."""
+    extra = [(seconds - usual[n % len(usual)]) * 1000 for n, seconds in through.items()]
+    return Spread(median(extra), quantiles(extra, n=100, method="inclusive")[-1])

@@ -1,6 +1,7 @@
 """The daemon's cost through each interface, and how it spreads over workers."""
 
 import time
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache, cached_property, partial
 from itertools import count
 
@@ -19,11 +20,12 @@ from benchmarks.speed.readings import Reading
 from benchmarks.speed.rspamd import Rspamd
 from benchmarks.speed.servers import Site
 from benchmarks.speed.suite import Suite
+from tests.support.programs import spamd
 
 CONNECTIONS = {1: "a connection for each message", REUSE: "reused connections"}
 WARM_UP = 200
 SATURATING_CLIENTS = 16
-SATURATING_ROUNDS = 5
+SATURATING_ROUNDS = 10
 BULK = 10
 NAP_SECONDS = 0.004
 
@@ -64,6 +66,11 @@ class Interfaces(Suite):
             "workers: two, CPU time for a message", two_cost, "µs", one_cost, "one worker"
         )
         yield Reading("workers: the client's CPU time for a message", client, "µs")
+        # Cores that share a cache, or a host, are not quite free even of each other.
+        alone, together = (n / self._seconds_to_score(n) for n in (1, 2))
+        size = len(self.corpus.files)
+        title = "workers: two commands that share nothing"
+        yield Reading(title, together * size, "/s", alone * size, "one command")
 
     def _against_smtp(self, client):
         for reuse, how in CONNECTIONS.items():
@@ -87,6 +94,13 @@ class Interfaces(Suite):
         )
         ours, count = time.process_time() - start, len(mail) * SATURATING_ROUNDS
         return rates[0] * len(mail) / len(requests), seconds / count * 1e6, ours / count * 1e6
+
+    def _seconds_to_score(self, commands):
+        config, start = self._site(1).daemon.config, time.perf_counter()
+        score = partial(spamd, "score", config=config)
+        with ThreadPoolExecutor(commands) as pool:
+            list(pool.map(score, [self.corpus.everything] * commands))
+        return time.perf_counter() - start
 
     def _start_site(self, workers):
         site = self.enter_context(Site(self.corpus.taught_folder(), workers=workers))

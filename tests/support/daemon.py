@@ -13,9 +13,10 @@ from tests.support.programs import SPAMD, spamd, wait_until, write_config
 class Daemon:
     """`with Daemon(tmp_path, smtp={...}) as daemon:` takes the keys of the config."""
 
-    def __init__(self, folder, command=SPAMD, **keys):
+    def __init__(self, folder, command=SPAMD, own_session=False, **keys):
         self.folder = folder
         self.command = command
+        self._group = {"start_new_session": True} if own_session else {"process_group": 0}
         self.config = write_config(folder, **keys)
         self.log_path = folder / "spamd.log"
         self.process = None
@@ -38,7 +39,7 @@ class Daemon:
                 [*self.command, "serve", "--config", self.config],
                 stdout=log,
                 stderr=log,
-                process_group=0,
+                **self._group,
                 **options,
             )
         wait_until(
