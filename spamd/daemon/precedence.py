@@ -7,6 +7,7 @@ of that class only while mail flows and there is time left over for it.
 
 import os
 import time
+from collections import deque
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,6 +17,8 @@ from spamd.daemon.children import Child
 NICENESS = 5
 LOOK_SECONDS = 0.1
 LULL_SECONDS = 1.0  # without mail, after which there is nothing to give way to
+STARVED_LOOKS = 4
+STARVED_TICKS = 3  # hundredths of a second
 CATCH_UP_SECONDS = 2.0
 _STATE, _USER_TICKS, _SYSTEM_TICKS = 2, 13, 14  # in proc_pid_stat(5), for a name with no space
 
@@ -45,7 +48,7 @@ class Precedence:
         self._scoring_time = 0.0
         self._mail_until = 0.0
         self._catching_up_until = 0.0
-        self._ticks_when_waiting: int | None = None
+        self._ticks: deque[int] = deque(maxlen=STARVED_LOOKS)  # while it has wanted a core
 
     def look(self, learner: Child) -> None:
         now = time.monotonic()
@@ -62,15 +65,18 @@ class Precedence:
         self.giving_way = wanted
 
     def _is_starved(self, pid: int) -> bool:
-        """Whether it wanted a core at the last look and still does, and got no tick in between."""
+        """Whether it wanted a core at each of the last looks, and had under a tenth of one."""
         wants_core, ticks = False, 0
         for thread in _threads(pid):
             with suppress(OSError):  # it has just ended
                 fields = Path(f"/proc/{pid}/task/{thread}/stat").read_bytes().split()
                 wants_core |= fields[_STATE] == b"R"
                 ticks += int(fields[_USER_TICKS]) + int(fields[_SYSTEM_TICKS])
-        before, self._ticks_when_waiting = self._ticks_when_waiting, ticks if wants_core else None
-        return wants_core and ticks == before
+        if not wants_core:
+            self._ticks.clear()
+            return False
+        self._ticks.append(ticks)
+        return len(self._ticks) == STARVED_LOOKS and ticks - self._ticks[0] < STARVED_TICKS
 
 
 def _set_class(pid: int, *, idle: bool) -> None:
