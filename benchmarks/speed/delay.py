@@ -18,6 +18,7 @@ from benchmarks.speed.suite import Suite
 from benchmarks.speed.variations import fresh_messages
 from spamd.labels import Label
 from tests.support.maildirs import Maildir
+from tests.support.programs import SPAMD, require
 
 MOVES = 10_000
 MOVE_SECONDS = 0.0002  # between two, so that the moves themselves take no core
@@ -29,23 +30,30 @@ PATIENCE_SECONDS = 600
 
 
 class Delay(Suite):
-    rows = ("delay", "apart")
+    rows = ("delay", "crowded")
 
     def delay(self):
-        return self._readings("delay", own_session=False)
+        """The daemon has half of the cores, with a worker for each. Its peers have the rest."""
+        cores = sorted(os.sched_getaffinity(0))
+        ours, others = cores[len(cores) // 2 :], cores[: len(cores) // 2] or cores
+        confined = [require("taskset"), "--cpu-list", ",".join(map(str, ours)), *SPAMD]
+        os.sched_setaffinity(0, others)
+        try:
+            yield from self._readings("delay", command=confined, workers=len(ours))
+        finally:
+            os.sched_setaffinity(0, cores)
 
-    def apart(self):
-        """As under a service manager. Linux may then share the cores between sessions first, and
-        the learner gives way to the workers, but not to the client or the next hop.
-        """
-        return self._readings("apart", own_session=True)
+    def crowded(self):
+        """They all share the cores, so the client and the next hop wait for the learner too."""
+        return self._readings("crowded")
 
-    def _readings(self, row, own_session):
+    def _readings(self, row, **how):
         folder = self.corpus.taught_folder()
         files = self._fill_inboxes(folder / "mail")
         os.sync()  # or the kernel would write those files out while we measure
         requests = requests_for(Smtp, self.corpus.traffic)
-        with Site(folder, own_session=own_session, maildir="mail/{domain}/{user}") as site:
+        # As a service has. Linux may share the cores between sessions before it looks at classes.
+        with Site(folder, own_session=True, maildir="mail/{domain}/{user}", **how) as site:
             proxy, size = site.ports["smtp"], len(requests)
             rate = send_all(Smtp, proxy, requests * DIRECT_ROUNDS, REUSE) / 2
             wait_for_quiet(site.pid)
