@@ -1,15 +1,14 @@
 """A message on the wire: its end mark and its stuffed dots (RFC 5321 section 4.5.2)."""
 
 import io
-import re
 from collections.abc import Iterable, Iterator
+
+from spamd.servers.proxy.dots import find_end_mark, stuffed, unstuffed
 
 SLICE_BYTES = 256 * 1024
 
 # Nothing else ends a message. A server that takes a bare CR or LF here lets mail be smuggled.
 _END = b"\r\n.\r\n"
-# Few lines start with a dot, and this finds the first three times as fast as `bytes.find`.
-_LEADING_DOT = re.compile(rb"\n\.")
 
 
 class DataParser:
@@ -25,15 +24,13 @@ class DataParser:
     def feed(self, data: bytes) -> bytes | None:
         """None until the message has ended, and then the bytes that follow it."""
         data = self._held + data
-        dot = _LEADING_DOT.search(data)
-        end = data.find(_END, max(0, dot.start() - 1)) if dot else -1
+        end = find_end_mark(data)
         if end >= 0:
             cut, rest = end + 2, data[end + len(_END) :]
         else:
             cut, rest = _start_of_unfinished_end(data), None
             self._held = data[cut:]
-        text = data[:cut]
-        self._keep(text.replace(b"\r\n.", b"\r\n") if dot and dot.end() <= cut else text)
+        self._keep(unstuffed(data[:cut]))
         return rest
 
     def discard(self) -> None:
@@ -70,6 +67,6 @@ def on_the_wire(parts: Iterable[bytes | memoryview]) -> Iterator[bytes]:
             text = bytes(part[start : start + SLICE_BYTES])
             if at_line_start and text.startswith(b"."):
                 waiting += b"."
-            waiting += text.replace(b"\n.", b"\n..") if _LEADING_DOT.search(text) else text
+            waiting += stuffed(text)
             at_line_start = text.endswith(b"\n")
     yield waiting + (b".\r\n" if at_line_start else _END)
