@@ -13,7 +13,7 @@ from benchmarks import usage
 from benchmarks.speed.clients import REUSE, Smtp, requests_for, send_all
 from benchmarks.speed.conversations import converse
 from benchmarks.speed.readings import Reading
-from benchmarks.speed.servers import Site, wait_for_quiet
+from benchmarks.speed.servers import Site, even_sink, wait_for_quiet
 from benchmarks.speed.suite import Suite
 from benchmarks.speed.variations import fresh_messages
 from spamd.labels import Label
@@ -52,8 +52,9 @@ class Delay(Suite):
         files = self._fill_inboxes(folder / "mail")
         os.sync()  # or the kernel would write those files out while we measure
         requests = requests_for(Smtp, self.corpus.traffic)
-        # As a service has. Linux may share the cores between sessions before it looks at classes.
-        with Site(folder, own_session=True, maildir="mail/{domain}/{user}", **how) as site:
+        # A session of its own, as a service has: Linux may share cores among sessions first.
+        how |= {"own_session": True, "maildir": "mail/{domain}/{user}"}
+        with Site(folder, even_sink, **how) as site:
             proxy, size = site.ports["smtp"], len(requests)
             rate = send_all(Smtp, proxy, requests * DIRECT_ROUNDS, REUSE) / 2
             wait_for_quiet(site.pid)

@@ -2,11 +2,13 @@
 
 import os
 import subprocess
+import sys
 import tempfile
 import time
 from contextlib import ExitStack, contextmanager
 
 from benchmarks import usage
+from benchmarks.speed import sink
 from tests.support.daemon import Daemon
 from tests.support.programs import free_port, is_listening, require, wait_until
 
@@ -47,15 +49,24 @@ def wait_for_quiet(*pids):
             return spent
 
 
+def smtp_sink(port, via):
+    user = ["-u", "nobody"] if os.geteuid() == 0 else []
+    return [require("smtp-sink"), *user, *["-L"] * (via == "lmtp"), f"127.0.0.1:{port}", "128"]
+
+
+def even_sink(port, via):
+    return [sys.executable, sink.__file__, str(port)]
+
+
 class Site(ExitStack):
     """`spamd serve` on every interface, before next hops that drop the mail."""
 
-    def __init__(self, folder, **keys):
+    def __init__(self, folder, hop=smtp_sink, **keys):
         super().__init__()
         self.ports = {via: free_port() for via in ("spamc", "milter", "smtp", "lmtp")}
         keys |= {via: {"listen": f"127.0.0.1:{port}"} for via, port in self.ports.items()}
         with ExitStack() as stack:
-            self.hops = {via: _start_hop(stack, via) for via in ("smtp", "lmtp")}
+            self.hops = {via: _start_hop(stack, hop, via) for via in ("smtp", "lmtp")}
             for via, port in self.hops.items():
                 keys[via]["relay"] = f"127.0.0.1:{port}"
             self.daemon = stack.enter_context(Daemon(folder, **keys))
@@ -75,9 +86,7 @@ class Site(ExitStack):
         assert " died: " not in log, "a process of the daemon died"
 
 
-def _start_hop(stack, via):
-    port, command = free_port(), [require("smtp-sink")]
-    command += ["-u", "nobody"] if os.geteuid() == 0 else []
-    command += ["-L"] if via == "lmtp" else []
-    stack.enter_context(server([*command, f"127.0.0.1:{port}", "128"], port))
+def _start_hop(stack, hop, via):
+    port = free_port()
+    stack.enter_context(server(hop(port, via), port))
     return port
