@@ -18,8 +18,8 @@ NICENESS = 5
 LOOK_SECONDS = 0.1
 LULL_SECONDS = 1.0  # without mail, after which there is nothing to give way to
 STARVED_LOOKS = 4
-STARVED_TICKS = 3  # hundredths of a second
-CATCH_UP_SECONDS = 2.0
+STARVED_TICKS = 2  # hundredths of a second
+CATCH_UP_SECONDS = 0.25  # short, since mail queues up meanwhile if it is what fills the cores
 _STATE, _USER_TICKS, _SYSTEM_TICKS = 2, 13, 14  # in proc_pid_stat(5), for a name with no space
 
 
@@ -65,7 +65,7 @@ class Precedence:
         self.giving_way = wanted
 
     def _is_starved(self, pid: int) -> bool:
-        """Whether it wanted a core at each of the last looks, and had under a tenth of one."""
+        """Whether it wanted a core at each of the last looks, and had next to none."""
         wants_core, ticks = False, 0
         for thread in _threads(pid):
             with suppress(OSError):  # it has just ended
