@@ -11,7 +11,7 @@ from itertools import islice
 from typing import NamedTuple
 
 PATIENCE_SECONDS = 60
-READ_BYTES = 2**16
+STEP_BYTES = 2**16  # read or written at once, so that a large message does not hold up the others
 
 
 class Turn(NamedTuple):
@@ -26,7 +26,9 @@ class Conversation:
     def __init__(self, port, script):
         self.socket = socket.create_connection(("127.0.0.1", port))
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self.socket.setblocking(False)
         self.heard = bytearray()
+        self.unsaid = b""
         self._script = iter(script)
         self.go_on()
 
@@ -36,10 +38,14 @@ class Conversation:
         if self.step is None:
             self.socket.close()
         elif isinstance(self.step, Turn) and self.step.data:
-            self.socket.sendall(self.step.data)
+            self.unsaid = memoryview(self.step.data)
+            self.speak()
+
+    def speak(self):
+        self.unsaid = self.unsaid[self.socket.send(self.unsaid[:STEP_BYTES]) :]
 
     def listen(self):
-        data = self.socket.recv(READ_BYTES)
+        data = self.socket.recv(STEP_BYTES)
         self.heard += data
         if not (data and self.step.hangs_up) and self.step.reply.match(self.heard):
             self.go_on()
@@ -60,8 +66,11 @@ def converse(port, scripts, at_once, nap=0):
         resting = [one for one in going if not isinstance(one.step, Turn)]
         first = min(resting, key=lambda one: one.step, default=None)
         wait = max(0, first.step - time.perf_counter()) if first else PATIENCE_SECONDS
-        ready, _, _ = select.select(listening, [], [], wait)  # epoll counts only milliseconds
-        assert ready or first, f"no answer beyond {[bytes(one.heard[:200]) for one in going]}"
+        speaking = [one.socket for one in listening.values() if one.unsaid]
+        ready, free, _ = select.select(listening, speaking, [], wait)  # epoll counts only in ms
+        assert ready or free or first, f"no answer beyond {[one.heard[:200] for one in going]}"
+        for connection in free:
+            listening[connection].speak()
         for connection in ready:
             listening[connection].listen()
         if first and first.step <= time.perf_counter():
