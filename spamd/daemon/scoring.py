@@ -14,12 +14,13 @@ from spamd.daemon.message_id import message_id
 from spamd.engine.scorer import Scorer
 from spamd.errors import StoreError
 from spamd.labels import Score
-from spamd.message.digest import digest
+from spamd.message.digest import digest, digest_in_steps
+from spamd.message.pauses import OutOfTimeError, within
 from spamd.message.zones import read_zones
 from spamd.settings import Settings
 
-# Up to these, the work takes about as long as handing it to a thread would.
-INLINE_BYTES = 256 * 1024
+# Beyond these, a thread starts the work again. A thread for every message would double its cost.
+INLINE_SECONDS = 0.005  # to read the message
 INLINE_USERS = 8
 THREADS = 2
 
@@ -31,8 +32,8 @@ class Failure(NamedTuple):
 
 class Scored(NamedTuple):
     scores: Sequence[Score | Failure]  # one for each user
-    digest: bytes = b""
     message_id: str | None = None
+    digest: bytes = b""
 
 
 class _Overdue(BaseException):
@@ -55,30 +56,37 @@ class Scoring:
     async def score(self, message: bytes, users: Sequence[str], identify: bool) -> Scored:
         """`identify` asks for the digest too."""
         try:
-            if len(message) <= INLINE_BYTES and len(users) <= INLINE_USERS:
-                return self._score_inline(message, users, identify)
+            if len(users) <= INLINE_USERS and (scored := self._score_inline(message, users)):
+                return scored._replace(digest=await _digest(message)) if identify else scored
             async with asyncio.timeout(self._seconds):
-                job = self._threads.submit(self._score, message, users, identify)
+                job = self._threads.submit(self._score_slowly, message, users, identify)
                 return await asyncio.wrap_future(job)
-        except (_Overdue, TimeoutError):
+        except (_Overdue, TimeoutError, OutOfTimeError):
             return Scored([self._overdue] * len(users))
         except Exception as error:
             return Scored([_failure(error)] * len(users))
 
-    def _score_inline(self, message: bytes, users: Sequence[str], identify: bool) -> Scored:
+    def _score_inline(self, message: bytes, users: Sequence[str]) -> Scored | None:
+        """None if the message is slow to read. Size says little: attachments are passed over."""
         try:
             signal.setitimer(signal.ITIMER_REAL, self._seconds)
-            return self._score(message, users, identify)
+            return self._score(message, users, INLINE_SECONDS)
+        except OutOfTimeError:
+            return None
         except _Overdue:
             self._local.scorer = None  # it may have been stopped halfway through a change
             raise
         finally:
             signal.setitimer(signal.ITIMER_REAL, 0)
 
-    def _score(self, message: bytes, users: Sequence[str], identify: bool) -> Scored:
+    def _score_slowly(self, message: bytes, users: Sequence[str], identify: bool) -> Scored:
+        scored = self._score(message, users, self._seconds)
+        return scored._replace(digest=digest(message)) if identify else scored
+
+    def _score(self, message: bytes, users: Sequence[str], reading_seconds: float) -> Scored:
         deadline = perf_counter() + self._seconds
+        zones = within(reading_seconds, read_zones, message)
         scorer = self._local.scorer = getattr(self._local, "scorer", None) or Scorer(self._settings)
-        zones = read_zones(message)
         scores: list[Score | Failure] = []
         for user in users:
             if perf_counter() > deadline:  # nothing else stops a thread
@@ -87,7 +95,14 @@ class Scoring:
                 scores.append(scorer.score(zones, user))
             except Exception as error:  # one user's damaged table is no other user's loss
                 scores.append(_failure(error))
-        return Scored(scores, digest(message) if identify else b"", message_id(zones.header))
+        return Scored(scores, message_id(zones.header))
+
+
+async def _digest(message: bytes) -> bytes:
+    steps = digest_in_steps(message)
+    while not (result := next(steps)):
+        await asyncio.sleep(0)
+    return result
 
 
 def _failure(error: Exception) -> Failure:

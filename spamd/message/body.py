@@ -8,6 +8,8 @@ import cython
 from cython import Py_ssize_t, p_const_uchar, p_uchar, uchar
 from cython.cimports.libc.string import memchr, memcmp, memcpy
 
+from spamd.message.pauses import pause
+
 CHUNK = cython.declare(Py_ssize_t, 64 * 1024)
 
 ALPHABET = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
@@ -21,6 +23,7 @@ def plain_chunks(message: bytes, start: Py_ssize_t, end: Py_ssize_t) -> Iterator
     """
     lines = PlainLines(message, start, end)
     while lines.at < lines.end:
+        pause()
         yield lines.read().replace(b"\r", b" ")
 
 

@@ -1,5 +1,6 @@
 """The identity of a message, which is the same as it was received and as it is stored."""
 
+from collections.abc import Iterator
 from hashlib import sha256
 
 from spamd.message.body import plain_chunks
@@ -11,9 +12,16 @@ DIGEST_BYTES = 16
 
 
 def digest(message: bytes) -> bytes:
+    return b"".join(digest_in_steps(message))
+
+
+def digest_in_steps(message: bytes) -> Iterator[bytes]:
+    """Empty bytes between the chunks of the body, and then the digest."""
     message, header_end, body_start = split_as_stamped(message)
     values = first_values(message, 0, header_end, IDENTIFYING_FIELDS)
     hasher = sha256(b"".join([values.get(name, b"") + b"\n" for name in IDENTIFYING_FIELDS]))
-    for chunk in plain_chunks(message, body_start, len(message)):
+    for number, chunk in enumerate(plain_chunks(message, body_start, len(message))):
+        if number:
+            yield b""
         hasher.update(chunk)
-    return hasher.digest()[:DIGEST_BYTES]
+    yield hasher.digest()[:DIGEST_BYTES]

@@ -7,9 +7,10 @@ import cython
 from cython import Py_ssize_t, p_const_uchar, p_uchar, uchar
 from cython.cimports.libc.string import memchr, memcmp
 
-from spamd.message import budgets
+from spamd.message import budgets, pauses
 
 LONGEST_NAME = cython.declare(Py_ssize_t, 76)  # a longer name is cut
+STRIDE_BITS = cython.declare(cython.int, pauses.STRIDE_BITS)
 
 
 def split_header(message: bytes, start: Py_ssize_t) -> tuple[int, int]:
@@ -130,10 +131,13 @@ def check_range(message: bytes, start: Py_ssize_t, end: Py_ssize_t) -> cython.vo
 
 
 @cython.cfunc
-@cython.exceptval(check=False)
+@cython.exceptval(-1)
 def next_line(data: p_const_uchar, at: Py_ssize_t, end: Py_ssize_t) -> Py_ssize_t:
     found = cython.cast(p_const_uchar, memchr(data + at, ord("\n"), end - at))
-    return found - data + 1 if found else end
+    after: Py_ssize_t = found - data + 1 if found else end
+    if (at ^ after) >> STRIDE_BITS:
+        pauses.pause()
+    return after
 
 
 @cython.cfunc
@@ -143,7 +147,7 @@ def is_empty_line(data: p_const_uchar, at: Py_ssize_t, after: Py_ssize_t) -> cyt
 
 
 @cython.cfunc
-@cython.exceptval(check=False)
+@cython.exceptval(-1)
 def next_field(data: p_const_uchar, at: Py_ssize_t, end: Py_ssize_t) -> Py_ssize_t:
     at = next_line(data, at, end)
     while at < end and data[at] in b" \t\r":

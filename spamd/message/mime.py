@@ -5,7 +5,7 @@ import cython
 from cython import Py_ssize_t, p_const_uchar
 from cython.cimports.libc.string import memchr
 
-from spamd.message import budgets
+from spamd.message import budgets, pauses
 from spamd.message.charsets import UNKNOWN, codec_for
 from spamd.message.excerpts import excerpt
 from spamd.message.header import fields, first_values, split_header
@@ -18,6 +18,7 @@ MESSAGES = (b"message/rfc822", b"message/global")
 LONGEST_DELIMITER = cython.declare(Py_ssize_t, 1000)  # RFC 2046 allows 74 bytes
 LONGEST_TYPE = cython.declare(Py_ssize_t, 100)
 SIGNATURE_BYTES = cython.declare(Py_ssize_t, 16)  # of base64; they tell a file's format
+STRIDE_BITS = cython.declare(cython.int, pauses.STRIDE_BITS)
 
 
 @cython.final
@@ -128,6 +129,7 @@ class Walk:
     line_end: Py_ssize_t
     depth: Py_ssize_t  # -1 at the end of the message
     closes: cython.bint
+    stride: Py_ssize_t  # of the last pause
 
     def __init__(self, message: bytes) -> None:
         self.message = message
@@ -191,6 +193,9 @@ class Walk:
         end: Py_ssize_t = len(self.message)
         at: Py_ssize_t = start if self.depths else end
         while at < end:
+            if self.stride != at >> STRIDE_BITS:
+                self.stride = at >> STRIDE_BITS
+                pauses.pause()
             # Base64 has no hyphen, so this passes over an attachment in one step.
             at = find(data, ord("-"), at, end)
             line_end: Py_ssize_t = find(data, ord("\n"), at, end)

@@ -17,12 +17,13 @@ WIDEST_CHARACTER = 4
 def source_of(message: bytes, start: int, end: int, encoding: bytes, codec: str) -> bytes:
     """That range with its transfer encoding undone; of a huge one, both ends."""
     chunks = decoded_chunks(message, start, end, encoding)
-    head = b""
+    head, size = [], 0
     for chunk in chunks:
-        head += chunk
-        if len(head) > 2 * budgets.PART_READ:
-            return both_ends(head, chunks, codec in WIDE)
-    return head
+        head.append(chunk)
+        size += len(chunk)
+        if size > 2 * budgets.PART_READ:
+            return both_ends(b"".join(head), chunks, codec in WIDE)
+    return b"".join(head)
 
 
 def both_ends(head: bytes, rest: Iterator[bytes], wide: bool) -> bytes:

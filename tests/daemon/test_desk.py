@@ -1,6 +1,7 @@
 import asyncio
 import signal
 import time
+from contextlib import closing
 
 import pytest
 
@@ -9,16 +10,22 @@ from spamd.daemon.board import Cause
 from spamd.daemon.deliveries import WaitingDeliveries
 from spamd.daemon.desk import Desk
 from spamd.daemon.shared import Shared
+from spamd.engine.lesson import Lesson
 from spamd.engine.scorer import Scorer
+from spamd.engine.trainer import Trainer
 from spamd.engine.users import Directory
 from spamd.errors import StoreError
+from spamd.labels import SITE, Label, Source
 from spamd.message.digest import digest
+from spamd.message.zones import read_zones
 from spamd.settings import settings_from
 from tests.daemon.node import ANA
-from tests.support.mail import ham, message
+from tests.support.mail import ham
 
 CY = "cy@example.org"
-LARGE = message("photos", "a line of filler\n" * (scoring.INLINE_BYTES // 10))
+SLOW = b"Content-Type: multipart/mixed; boundary=b\n\n" + b"--b\n\npart\n" * 20_000
+LARGE = b"Content-Type: image/png\nContent-Transfer-Encoding: base64\n\n" + b"AAAA\n" * 2**18
+CROWD = [f"r{number}@example.org" for number in range(scoring.INLINE_USERS + 1)]
 
 # The desk needs SIGALRM, which pytest-timeout would otherwise use.
 pytestmark = pytest.mark.timeout(method="thread")
@@ -52,7 +59,7 @@ def dawdle(*_):
     time.sleep(1)
 
 
-@pytest.mark.parametrize("mail", [ham(1), LARGE], ids=["inline", "in a thread"])
+@pytest.mark.parametrize("mail", [ham(1), SLOW], ids=["inline", "in a thread"])
 @pytest.mark.parametrize(
     ("fault", "cause", "reason"),
     [
@@ -75,16 +82,34 @@ def test_t8_a_failed_score_is_none_and_the_log_and_metrics_say_why(
     assert not shared.deliveries.take()
 
 
-def test_the_loop_runs_while_a_large_message_is_scored(make_desk, monkeypatch):
-    async def scenario():
-        slow = asyncio.create_task(make_desk().score(LARGE, [ANA], "smtp"))
-        await asyncio.sleep(0.01)
-        assert not slow.done()
-        await slow
+@pytest.mark.parametrize(
+    ("mail", "recipients"),
+    [(SLOW, [ANA]), (LARGE, [ANA]), (ham(1), CROWD)],
+    ids=["slow to read", "large", "for many"],
+)
+def test_other_mail_overtakes_a_long_job(make_desk, shared, mail, recipients):
+    desk, finished = make_desk(), []
 
-    score = Scorer.score
-    monkeypatch.setattr(Scorer, "score", lambda *given: dawdle() or score(*given))
+    async def score(*given):
+        assert all(await desk.score_each(*given, "lmtp"))
+        finished.append(given[0])
+
+    async def scenario():
+        await asyncio.gather(score(mail, recipients), score(ham(2), [ANA]))
+
     asyncio.run(scenario())
+    assert finished == [ham(2), mail]
+    assert WaitingDeliveries(shared.deliveries).find(recipients[0], digest(mail))
+
+
+def test_a_message_that_is_read_twice_gets_the_same_score(tmp_path, make_desk):
+    settings = settings_from({"state_dir": str(tmp_path)})
+    with closing(Trainer(settings)) as trainer:
+        taught = {SLOW: Label.SPAM, ham(1): Label.HAM}.items()
+        trainer.apply([Lesson.of(mail, label, SITE, Source.COMMAND) for mail, label in taught])
+    score = asyncio.run(make_desk().score(SLOW, [ANA], "smtp"))
+    assert score == Scorer(settings).score(read_zones(SLOW))
+    assert score.probability > 0.5
 
 
 def test_one_users_damaged_table_spoils_no_other_copy(make_desk, monkeypatch):
