@@ -16,10 +16,14 @@ HEARTBEAT_SECONDS = 1.0
 POLL_SECONDS = 0.02
 PATIENCE_SECONDS = 2.0
 SWITCH_SECONDS = 0.001  # how long a scoring thread may keep the event loop from running
+KEPT_BLOCK_BYTES = 8 * 2**20
 
 
 def run_worker(plan: Plan) -> None:
     sys.setswitchinterval(SWITCH_SECONDS)
+    # Once glibc has freed a block, it keeps up to twice that much free memory: see mallopt(3).
+    # That spares each large message hundreds of page faults.
+    bytes(KEPT_BLOCK_BYTES)
     uvloop.run(Worker(plan).run())
 
 
