@@ -9,17 +9,14 @@ import os
 import time
 from collections import deque
 from contextlib import suppress
-from pathlib import Path
 
 from spamd.daemon.board import DELAY_SUM, MAY_GIVE_WAY, Board
 from spamd.daemon.children import Child
 
 NICENESS = 5
-LOOK_SECONDS = 0.1
+LOOK_SECONDS = 0.25  # also a starved learner's turn; short, since mail may queue up meanwhile
 LULL_SECONDS = 1.0  # without mail, after which there is nothing to give way to
-STARVED_LOOKS = 4
-STARVED_TICKS = 2  # hundredths of a second
-CATCH_UP_SECONDS = 0.25  # short, since mail queues up meanwhile if it is what fills the cores
+STARVED_LOOKS = 3
 _STATE, _USER_TICKS, _SYSTEM_TICKS = 2, 13, 14  # in proc_pid_stat(5), for a name with no space
 
 
@@ -42,12 +39,11 @@ class Precedence:
     """Kept by the supervisor, since a starved learner could not help itself."""
 
     def __init__(self, board: Board) -> None:
-        self.giving_way = False  # then `look` must be called again within LOOK_SECONDS
+        self.giving_way: int | None = None  # a pid; then `look` is due again in LOOK_SECONDS
         self._board = board
         self._next_look = 0.0
         self._scoring_time = 0.0
         self._mail_until = 0.0
-        self._catching_up_until = 0.0
         self._ticks: deque[int] = deque(maxlen=STARVED_LOOKS)  # while it has wanted a core
 
     def look(self, learner: Child) -> None:
@@ -57,26 +53,24 @@ class Precedence:
         self._next_look = now + LOOK_SECONDS
         if (scoring_time := self._board.total(DELAY_SUM)) != self._scoring_time:
             self._scoring_time, self._mail_until = scoring_time, now + LULL_SECONDS
-        if self.giving_way and self._is_starved(learner.pid):
-            self._catching_up_until = now + CATCH_UP_SECONDS
-        wanted = self._catching_up_until <= now < self._mail_until
-        if wanted or self.giving_way:
+        wanted = now < self._mail_until and not self._is_starved(learner.pid)
+        if wanted != (self.giving_way == learner.pid):
             _set_class(learner.pid, idle=wanted)
-        self.giving_way = wanted
+        self.giving_way = learner.pid if wanted else None
 
     def _is_starved(self, pid: int) -> bool:
-        """Whether it wanted a core at each of the last looks, and had next to none."""
+        """Whether it wanted a core at each of the last looks, and had under one tick in all."""
         wants_core, ticks = False, 0
         for thread in _threads(pid):
-            with suppress(OSError):  # it has just ended
-                fields = Path(f"/proc/{pid}/task/{thread}/stat").read_bytes().split()
+            with suppress(OSError), open(f"/proc/{pid}/task/{thread}/stat", "rb", 0) as file:
+                fields = file.read().split()
                 wants_core |= fields[_STATE] == b"R"
                 ticks += int(fields[_USER_TICKS]) + int(fields[_SYSTEM_TICKS])
         if not wants_core:
             self._ticks.clear()
             return False
         self._ticks.append(ticks)
-        return len(self._ticks) == STARVED_LOOKS and ticks - self._ticks[0] < STARVED_TICKS
+        return self._ticks.count(ticks) == STARVED_LOOKS
 
 
 def _set_class(pid: int, *, idle: bool) -> None:
