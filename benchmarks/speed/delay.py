@@ -81,13 +81,14 @@ class Delay(Suite):
         yield Reading(f"{row}: share of that in the idle class", learning.gave_way * 100, "%")
 
     def _fill_inboxes(self, root):
-        """With unread spam, which teaches nothing until it is moved."""
+        """With unread spam, which teaches nothing until moved. Returns each path, and its next."""
         owners = range(self.corpus.scaled(MAILBOXES))
         boxes = [Maildir(root / f"example.org/user{n}", ".Junk") for n in owners]
         files = []
         for message, _ in fresh_messages(self.corpus, self.corpus.scaled(MOVES), Label.SPAM):
             box = boxes[len(files) % len(boxes)]
-            files.append((box, box.put("", message, flags="")))
+            file = box.put("", message, flags="")
+            files.append((str(file), str(box.place(file, ".Junk", ""))))
         return files
 
 
@@ -116,8 +117,8 @@ class Learning:
         return sent < SENDERS or self._follower.is_alive()
 
     def _move(self):
-        for box, file in self._files:
-            box.move(file, ".Junk")
+        for old, new in self._files:
+            os.rename(old, new)
             time.sleep(MOVE_SECONDS)
 
     def _follow(self):
@@ -137,8 +138,8 @@ class Learning:
 
 
 def paced(port, requests, rate, goes_on):
-    """Send at an even rate. Returns each message's seconds, counted from when it was due, so that
-    a stall also counts against the messages that it held back.
+    """Send at an even rate. Returns each message's seconds. If no connection was free when it was
+    due they count from then, so that a stall also counts against the messages that it held back.
     """
     numbers, seconds = count(), {}
     start = time.perf_counter() + 0.1  # time to connect
@@ -146,7 +147,9 @@ def paced(port, requests, rate, goes_on):
     def script():
         yield from Smtp.greeting
         for number in takewhile(goes_on, numbers):
-            yield (due := start + number / rate)
+            if (due := start + number / rate) > time.perf_counter():
+                yield due
+                due = time.perf_counter()  # if we overslept, that is not the server's doing
             yield from requests[number % len(requests)]
             seconds[number] = time.perf_counter() - due
         yield from Smtp.goodbye
