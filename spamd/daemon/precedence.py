@@ -17,6 +17,7 @@ NICENESS = 5
 LOOK_SECONDS = 0.25  # also a starved learner's turn; short, since mail may queue up meanwhile
 LULL_SECONDS = 1.0  # without mail, after which there is nothing to give way to
 STARVED_LOOKS = 3
+STARVED_TICKS = 2  # hundredths of a second
 _STATE, _USER_TICKS, _SYSTEM_TICKS = 2, 13, 14  # in proc_pid_stat(5), for a name with no space
 
 
@@ -59,7 +60,7 @@ class Precedence:
         self.giving_way = learner.pid if wanted else None
 
     def _is_starved(self, pid: int) -> bool:
-        """Whether it wanted a core at each of the last looks, and had under one tick in all."""
+        """Whether it wanted a core at each of the last looks, and had next to none."""
         wants_core, ticks = False, 0
         for thread in _threads(pid):
             with suppress(OSError), open(f"/proc/{pid}/task/{thread}/stat", "rb", 0) as file:
@@ -70,7 +71,7 @@ class Precedence:
             self._ticks.clear()
             return False
         self._ticks.append(ticks)
-        return self._ticks.count(ticks) == STARVED_LOOKS
+        return len(self._ticks) == STARVED_LOOKS and ticks - self._ticks[0] < STARVED_TICKS
 
 
 def _set_class(pid: int, *, idle: bool) -> None:
