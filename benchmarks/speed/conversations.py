@@ -7,11 +7,12 @@ import re
 import select
 import socket
 import time
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
 PATIENCE_SECONDS = 60
-STEP_BYTES = 2**16  # read or written at once, so that a large message does not hold up the others
+READ_BYTES = 2**16
 
 
 class Turn(NamedTuple):
@@ -23,12 +24,13 @@ class Turn(NamedTuple):
 class Conversation:
     """Plays a script of turns. A number in it is a time to wait for, by `perf_counter`."""
 
-    def __init__(self, port, script):
+    def __init__(self, port, script, most_bytes):
         self.socket = socket.create_connection(("127.0.0.1", port))
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.socket.setblocking(False)
         self.heard = bytearray()
         self.unsaid = b""
+        self._most_bytes = most_bytes
         self._script = iter(script)
         self.go_on()
 
@@ -42,10 +44,10 @@ class Conversation:
             self.speak()
 
     def speak(self):
-        self.unsaid = self.unsaid[self.socket.send(self.unsaid[:STEP_BYTES]) :]
+        self.unsaid = self.unsaid[self.socket.send(self.unsaid[: self._most_bytes]) :]
 
     def listen(self):
-        data = self.socket.recv(STEP_BYTES)
+        data = self.socket.recv(READ_BYTES)
         self.heard += data
         if not (data and self.step.hangs_up) and self.step.reply.match(self.heard):
             self.go_on()
@@ -53,13 +55,15 @@ class Conversation:
             assert data, f"the server hung up after {bytes(self.heard[:200])}"
 
 
-def converse(port, scripts, at_once, nap=0):
+def converse(port, scripts, at_once, nap=0, most_bytes=None):
     """Play each script on a connection of its own, with so many open at a time.
 
     A nap of some seconds between looks lets replies gather, which spares being woken for each.
+    Writing only `most_bytes` at a time keeps a large message from holding up the others.
     """
     scripts, going = iter(scripts), []
-    while going := going + [Conversation(port, s) for s in islice(scripts, at_once - len(going))]:
+    start = partial(Conversation, port, most_bytes=most_bytes)
+    while going := [*going, *map(start, islice(scripts, at_once - len(going)))]:
         if nap:
             time.sleep(nap)
         listening = {one.socket: one for one in going if isinstance(one.step, Turn)}

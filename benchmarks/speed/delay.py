@@ -5,6 +5,7 @@ import shutil
 import time
 from itertools import count, takewhile
 from multiprocessing import get_context
+from operator import attrgetter
 from statistics import mean, median, quantiles
 from threading import Event, Thread
 from typing import NamedTuple
@@ -24,6 +25,7 @@ MOVES = 10_000
 MOVE_SECONDS = 0.0002  # between two, so that the moves themselves take no core
 MAILBOXES = 100
 SENDERS = 8
+WRITE_BYTES = 2**16
 DIRECT_ROUNDS = 3
 IDLE_ROUNDS = 8
 PATIENCE_SECONDS = 600
@@ -66,7 +68,10 @@ class Delay(Suite):
             stolen = (usage.stolen_seconds() - stolen) / (time.monotonic() - start)
             site.check()
         shutil.rmtree(folder)
-        usual = [median(direct[n] for n in range(at, len(direct), size)) for at in range(size)]
+        usual = [
+            median(direct[n].seconds for n in range(at, len(direct), size)) for at in range(size)
+        ]
+        late_idle, late_busy = added(idle, usual, sum), added(busy, usual, sum)
         bare, idle, busy = added(direct, [0]), added(idle, usual), added(busy, usual)
         yield Reading(f"{row}: half of the top rate", rate, "/s")
         # On a machine that is not quiet these two are high, and the rest mean little.
@@ -77,6 +82,9 @@ class Delay(Suite):
         yield Reading(f"{row}: 99th percentile", idle.tail, "ms", idle.median, "median")
         yield Reading(f"{row}: 99th percentile while learning", busy.tail, "ms", idle.tail, "idle")
         yield Reading(f"{row}: median while learning", busy.median, "ms", idle.median, "idle")
+        title = f"{row}: with the client's lateness"
+        yield Reading(title, late_idle.tail, "ms", late_idle.median, "median")
+        yield Reading(f"{title}, learning", late_busy.tail, "ms", late_idle.tail, "idle")
         yield Reading(f"{row}: time to learn {len(files):,} moves", learning.seconds, "s")
         yield Reading(f"{row}: share of that in the idle class", learning.gave_way * 100, "%")
 
@@ -137,25 +145,31 @@ class Learning:
                 time.sleep(0.05)
 
 
+class Timing(NamedTuple):
+    """Of one message. Time spent waiting for a free connection counts against the server."""
+
+    seconds: float
+    overslept: float  # by the client before that, though a connection was free
+
+
 def paced(port, requests, rate, goes_on):
-    """Send at an even rate. Returns each message's seconds. If no connection was free when it was
-    due they count from then, so that a stall also counts against the messages that it held back.
-    """
-    numbers, seconds = count(), {}
+    """Send at an even rate. Returns the timing of each message, by its number."""
+    numbers, timings = count(), {}
     start = time.perf_counter() + 0.1  # time to connect
 
     def script():
         yield from Smtp.greeting
         for number in takewhile(goes_on, numbers):
-            if (due := start + number / rate) > time.perf_counter():
+            begun = due = start + number / rate
+            if due > time.perf_counter():
                 yield due
-                due = time.perf_counter()  # if we overslept, that is not the server's doing
+                begun = time.perf_counter()
             yield from requests[number % len(requests)]
-            seconds[number] = time.perf_counter() - due
+            timings[number] = Timing(time.perf_counter() - begun, begun - due)
         yield from Smtp.goodbye
 
-    converse(port, [script() for _ in range(SENDERS)], SENDERS)
-    return seconds
+    converse(port, [script() for _ in range(SENDERS)], SENDERS, most_bytes=WRITE_BYTES)
+    return timings
 
 
 class Spread(NamedTuple):
@@ -163,7 +177,7 @@ class Spread(NamedTuple):
     tail: float  # the 99th percentile
 
 
-def added(through, usual):
+def added(timings, usual, measure=attrgetter("seconds")):
     """Beyond each message's usual time straight to the hop."""
-    extra = [(seconds - usual[n % len(usual)]) * 1000 for n, seconds in through.items()]
+    extra = [(measure(timing) - usual[n % len(usual)]) * 1000 for n, timing in timings.items()]
     return Spread(median(extra), quantiles(extra, n=100, method="inclusive")[-1])
