@@ -19,8 +19,9 @@ from spamd.message.pauses import OutOfTimeError, within
 from spamd.message.zones import read_zones
 from spamd.settings import Settings
 
-# Beyond these, a thread starts the work again. A thread for every message would double its cost.
-INLINE_SECONDS = 0.005  # to read the message
+# Beyond any of these, a thread does the work. A thread for every message would double its cost.
+INLINE_SECONDS = 0.005  # to read the message; the thread then starts again
+INLINE_BYTES = 4 * 2**20
 INLINE_USERS = 8
 THREADS = 2
 
@@ -56,7 +57,8 @@ class Scoring:
     async def score(self, message: bytes, users: Sequence[str], identify: bool) -> Scored:
         """`identify` asks for the digest too."""
         try:
-            if len(users) <= INLINE_USERS and (scored := self._score_inline(message, users)):
+            is_small = len(message) <= INLINE_BYTES and len(users) <= INLINE_USERS
+            if is_small and (scored := self._score_inline(message, users)):
                 return scored._replace(digest=await _digest(message)) if identify else scored
             async with asyncio.timeout(self._seconds):
                 job = self._threads.submit(self._score_slowly, message, users, identify)
@@ -67,7 +69,7 @@ class Scoring:
             return Scored([_failure(error)] * len(users))
 
     def _score_inline(self, message: bytes, users: Sequence[str]) -> Scored | None:
-        """None if the message is slow to read. Size says little: attachments are passed over."""
+        """None if the message turns out to be slow to read."""
         try:
             signal.setitimer(signal.ITIMER_REAL, self._seconds)
             return self._score(message, users, INLINE_SECONDS)

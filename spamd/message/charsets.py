@@ -5,8 +5,11 @@ import re
 from encodings.aliases import aliases
 from functools import lru_cache
 
+from spamd.message.pauses import pause
+
 UNKNOWN = ""
 LONGEST_NAME = 40
+BAD_BYTE_SECONDS = 1e-7  # what Python takes to replace a byte that the charset lacks
 
 # Mail that names a narrow charset often uses a wider one, so mail readers decode with that.
 WIDER = {
@@ -65,6 +68,7 @@ def as_utf8(data: bytes, codec: str) -> bytes:
         return data
     if codec in (UNKNOWN, "utf_8") and is_utf8(data):
         return data
+    pause(len(data) * BAD_BYTE_SECONDS)
     return data.decode(codec or "cp1252", "replace").encode(errors="replace")
 
 

@@ -7,10 +7,11 @@ import cython
 from cython import Py_ssize_t, p_const_uchar, p_uchar, uchar
 from cython.cimports.libc.string import memchr, memcmp
 
-from spamd.message import budgets, pauses
+from spamd.message import budgets
+from spamd.message.pauses import pause
 
 LONGEST_NAME = cython.declare(Py_ssize_t, 76)  # a longer name is cut
-STRIDE_BITS = cython.declare(cython.int, pauses.STRIDE_BITS)
+PAUSE_BITS = cython.declare(cython.int, 13)  # a pause at each multiple of 8 KB
 
 
 def split_header(message: bytes, start: Py_ssize_t) -> tuple[int, int]:
@@ -135,8 +136,8 @@ def check_range(message: bytes, start: Py_ssize_t, end: Py_ssize_t) -> cython.vo
 def next_line(data: p_const_uchar, at: Py_ssize_t, end: Py_ssize_t) -> Py_ssize_t:
     found = cython.cast(p_const_uchar, memchr(data + at, ord("\n"), end - at))
     after: Py_ssize_t = found - data + 1 if found else end
-    if (at ^ after) >> STRIDE_BITS:
-        pauses.pause()
+    if (at ^ after) >> PAUSE_BITS:
+        pause()
     return after
 
 

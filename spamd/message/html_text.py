@@ -8,6 +8,7 @@ from cython.cimports.libc.string import memchr, memcmp
 from spamd.message import html_words
 from spamd.message.html_styles import visibility
 from spamd.message.html_words import ELEMENTS, character_reference
+from spamd.message.pauses import pause
 
 BLOCK = cython.declare(uchar, html_words.BLOCK)
 VOID = cython.declare(uchar, html_words.VOID)
@@ -19,6 +20,7 @@ ROW = cython.declare(uchar, html_words.ROW)
 GONE = cython.declare(cython.int, html_words.GONE)
 TINY = cython.declare(cython.int, html_words.TINY)
 LONGEST_REFERENCE = cython.declare(Py_ssize_t, 40)
+PAUSE_STEPS = cython.declare(Py_ssize_t, 1024)
 
 # A hash table of the known elements. An unknown name goes by the free slot that it hashes to.
 SLOTS = cython.declare(cython.int, 1024)
@@ -49,6 +51,7 @@ class Page:
     open_counts: p_int  # by slot
     block: cython.int  # the slot of the innermost open block, or SLOTS
     hidden: cython.int  # why text is not shown here, or 0
+    steps: Py_ssize_t
     memory: list[object]  # owns what the pointers point to
 
     def __init__(self, source: bytes) -> None:
@@ -69,8 +72,15 @@ class Page:
         return cython.cast(p_uchar, buffer)
 
     @cython.cfunc
+    def count_step(self) -> cython.void:
+        self.steps += 1
+        if self.steps % PAUSE_STEPS == 0:
+            pause()
+
+    @cython.cfunc
     def read(self) -> cython.void:
         while self.at < self.end:
+            self.count_step()
             if self.data[self.at] != ord("<"):
                 self.read_text(self.find(ord("<"), self.at))
                 continue
@@ -99,6 +109,7 @@ class Page:
 
     @cython.cfunc
     def read_reference(self, stop: Py_ssize_t) -> cython.void:
+        self.count_step()
         after: Py_ssize_t = self.at + 1
         stop = min(stop, after + LONGEST_REFERENCE)
         while after < stop and (is_letter(self.data[after]) or self.data[after] in b"#0123456789"):

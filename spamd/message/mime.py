@@ -5,10 +5,11 @@ import cython
 from cython import Py_ssize_t, p_const_uchar
 from cython.cimports.libc.string import memchr
 
-from spamd.message import budgets, pauses
+from spamd.message import budgets
 from spamd.message.charsets import UNKNOWN, codec_for
 from spamd.message.excerpts import excerpt
 from spamd.message.header import fields, first_values, split_header
+from spamd.message.pauses import pause
 from spamd.message.sources import source_of
 from spamd.message.values import parameters
 
@@ -18,7 +19,7 @@ MESSAGES = (b"message/rfc822", b"message/global")
 LONGEST_DELIMITER = cython.declare(Py_ssize_t, 1000)  # RFC 2046 allows 74 bytes
 LONGEST_TYPE = cython.declare(Py_ssize_t, 100)
 SIGNATURE_BYTES = cython.declare(Py_ssize_t, 16)  # of base64; they tell a file's format
-STRIDE_BITS = cython.declare(cython.int, pauses.STRIDE_BITS)
+PAUSE_LINES = cython.declare(Py_ssize_t, 128)
 
 
 @cython.final
@@ -124,12 +125,12 @@ class Walk:
     message: bytes
     open_parts: list[tuple[Part, int]]  # each with the depth of an outer use of its boundary, or -1
     depths: dict[bytes, int]  # of each open boundary
+    lines_seen: Py_ssize_t
     # The delimiter that was found last:
     line_start: Py_ssize_t
     line_end: Py_ssize_t
     depth: Py_ssize_t  # -1 at the end of the message
     closes: cython.bint
-    stride: Py_ssize_t  # of the last pause
 
     def __init__(self, message: bytes) -> None:
         self.message = message
@@ -193,9 +194,9 @@ class Walk:
         end: Py_ssize_t = len(self.message)
         at: Py_ssize_t = start if self.depths else end
         while at < end:
-            if self.stride != at >> STRIDE_BITS:
-                self.stride = at >> STRIDE_BITS
-                pauses.pause()
+            self.lines_seen += 1
+            if self.lines_seen % PAUSE_LINES == 0:
+                pause()
             # Base64 has no hyphen, so this passes over an attachment in one step.
             at = find(data, ord("-"), at, end)
             line_end: Py_ssize_t = find(data, ord("\n"), at, end)

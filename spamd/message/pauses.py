@@ -11,8 +11,6 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-STRIDE_BITS = 13  # a loop over lines pauses each time that it passes a multiple of 8 KB
-
 _deadline = ContextVar("deadline", default=0.0)
 
 
@@ -20,13 +18,14 @@ class OutOfTimeError(Exception):
     pass
 
 
-def pause() -> None:
-    if (deadline := _deadline.get()) and thread_time() > deadline:
+def pause(next_seconds: float = 0.0) -> None:
+    """`next_seconds` is the most that the next step can take, if it is a long one."""
+    if (deadline := _deadline.get()) and thread_time() + next_seconds > deadline:
         raise OutOfTimeError
 
 
 def within(seconds: float, read: Callable[[bytes], T], message: bytes) -> T:
-    """Raises `OutOfTimeError` at the first pause after so much CPU time."""
+    """Raises `OutOfTimeError` at the first pause from which it might pass so much CPU time."""
     context = Context()  # its own, so that not even a signal can leave the deadline behind
     context.run(_deadline.set, thread_time() + seconds)
     return context.run(read, message)

@@ -6,6 +6,7 @@ from binascii import a2b_qp
 
 from spamd.message.body import Base64
 from spamd.message.charsets import UNKNOWN, WIDE, as_utf8, codec_for, is_utf8
+from spamd.message.pauses import pause
 
 ENCODED_WORD = re.compile(rb"=\?([^?\s]*)\?([bBqQ])\?([^?]*)\?=")
 PARAMETER = re.compile(
@@ -23,6 +24,7 @@ PERCENT_ESCAPE = re.compile(rb"%([0-9a-fA-F]{2})")
 
 def decoded_value(value: bytes, codec: str = UNKNOWN) -> bytes:
     """The UTF-8 of an unfolded value. `codec` is for raw bytes that are not UTF-8."""
+    pause()
     if value.find(b"\x1b$") >= 0:
         codec = codec_for(b"iso-2022-jp")
     elif codec in WIDE or is_utf8(value):

@@ -23,7 +23,7 @@ class Zones(NamedTuple):
 
 
 def read_zones(message: bytes) -> Zones:
-    """Never raises, whatever the bytes."""
+    """No bytes make it raise; only a deadline from `pauses.within` does."""
     message, header_end, _ = split_as_stamped(message)
     parts = parts_of(message)
     codec = first_codec(parts)  # the best guess for a header that names no charset

@@ -84,8 +84,8 @@ def test_t8_a_failed_score_is_none_and_the_log_and_metrics_say_why(
 
 @pytest.mark.parametrize(
     ("mail", "recipients"),
-    [(SLOW, [ANA]), (LARGE, [ANA]), (ham(1), CROWD)],
-    ids=["slow to read", "large", "for many"],
+    [(SLOW, [ANA]), (LARGE, [ANA]), (LARGE * 4, [ANA]), (ham(1), CROWD)],
+    ids=["slow to read", "large", "huge", "for many"],
 )
 def test_other_mail_overtakes_a_long_job(make_desk, shared, mail, recipients):
     desk, finished = make_desk(), []

@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 
 from spamd.message import pauses
@@ -7,6 +9,7 @@ from tests.support.mail import ham
 
 MULTIPART = b"Content-Type: multipart/mixed; boundary=b\n\n"
 ATTACHMENT = MULTIPART + b"--b\nContent-Type: image/png\n\n"
+HTML = b"Content-Type: text/html\n\n"
 
 
 def pauses_in(message, monkeypatch):
@@ -31,6 +34,37 @@ def pauses_in(message, monkeypatch):
 )
 def test_reading_pauses_at_least_once_in_64_kb(monkeypatch, start, unit):
     assert pauses_in(start + unit * (2**18 // len(unit)), monkeypatch) >= 4
+
+
+@pytest.mark.parametrize(
+    ("start", "unit"),
+    [(HTML, b"<a>"), (HTML, b"&amp;"), (b"", b"Subject: " + b"=?utf-8?q?a?= " * 20 + b"\n")],
+    ids=["tags", "references", "encoded words"],
+)
+def test_what_is_slow_to_decode_pauses_at_least_once_in_6_kb(monkeypatch, start, unit):
+    assert pauses_in(start + unit * (2**16 // len(unit)), monkeypatch) >= 2**16 // 6000
+
+
+def test_a_long_step_is_not_begun_if_it_might_overrun(monkeypatch):
+    monkeypatch.setattr(pauses, "thread_time", lambda: 0)
+    start = b"Content-Type: text/plain; charset=windows-1255\n\n"
+    assert within(0.005, read_zones, start + b"\xff" * 1000).text
+    with pytest.raises(OutOfTimeError):
+        within(0.005, read_zones, start + b"\xff" * 2**20)
+
+
+def test_the_interpreter_gets_control_in_a_pause():
+    """It runs signal handlers at the very points where it lets other threads in."""
+    places = []
+    message = ATTACHMENT + b"--c\n" * 2**22
+    handler = signal.signal(signal.SIGVTALRM, lambda _, frame: places.append(frame.f_code.co_name))
+    try:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0.001, 0.001)
+        read_zones(message)
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, handler)
+    assert "pause" in places
 
 
 def test_an_attachment_is_passed_over_in_one_step(monkeypatch):
