@@ -22,7 +22,7 @@ from tests.support.maildirs import Maildir
 from tests.support.programs import SPAMD, require
 
 MOVES = 10_000
-MOVE_SECONDS = 0.0002  # between two, so that the moves themselves take no core
+MOVE_SECONDS = 0.001  # between two: faster than they are learned, yet little load in themselves
 MAILBOXES = 100
 SENDERS = 8
 WRITE_BYTES = 2**16
