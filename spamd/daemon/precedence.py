@@ -3,6 +3,9 @@
 Even a nice process keeps its core for milliseconds, and mail waits for them at every step. One of
 the idle class is put aside at once, but on a busy machine it hardly runs at all. So the learner is
 of that class only while mail flows and there is time left over for it.
+
+It then also keeps to one core. Left free, it follows the idle time from core to core, and Linux
+moves waiting work only to a core that is truly idle.
 """
 
 import os
@@ -18,7 +21,7 @@ LOOK_SECONDS = 0.25  # also a starved learner's turn; short, since mail may queu
 LULL_SECONDS = 1.0  # without mail, after which there is nothing to give way to
 STARVED_LOOKS = 3
 STARVED_TICKS = 2  # hundredths of a second
-_STATE, _USER_TICKS, _SYSTEM_TICKS = 2, 13, 14  # in proc_pid_stat(5), for a name with no space
+_STATE, _USER_TICKS, _SYSTEM_TICKS, _LAST_CORE = 2, 13, 14, 38  # for a name with no space
 
 
 def become_nice() -> bool:
@@ -56,31 +59,36 @@ class Precedence:
             self._scoring_time, self._mail_until = scoring_time, now + LULL_SECONDS
         wanted = now < self._mail_until and not self._is_starved(learner.pid)
         if wanted != (self.giving_way == learner.pid):
-            _set_class(learner.pid, idle=wanted)
+            (_give_way if wanted else _come_back)(learner.pid)
         self.giving_way = learner.pid if wanted else None
 
     def _is_starved(self, pid: int) -> bool:
         """Whether it wanted a core at each of the last looks, and had next to none."""
-        wants_core, ticks = False, 0
-        for thread in _threads(pid):
-            with suppress(OSError), open(f"/proc/{pid}/task/{thread}/stat", "rb", 0) as file:
-                fields = file.read().split()
-                wants_core |= fields[_STATE] == b"R"
-                ticks += int(fields[_USER_TICKS]) + int(fields[_SYSTEM_TICKS])
-        if not wants_core:
+        threads = [fields for thread in _threads(pid) if (fields := _status(pid, thread))]
+        if not any(fields[_STATE] == b"R" for fields in threads):
             self._ticks.clear()
             return False
+        ticks = sum(int(fields[_USER_TICKS]) + int(fields[_SYSTEM_TICKS]) for fields in threads)
         self._ticks.append(ticks)
         return len(self._ticks) == STARVED_LOOKS and ticks - self._ticks[0] < STARVED_TICKS
 
 
-def _set_class(pid: int, *, idle: bool) -> None:
-    policy = os.SCHED_IDLE if idle else os.SCHED_OTHER
+def _give_way(pid: int) -> None:
+    if fields := _status(pid, pid):
+        _schedule(pid, os.SCHED_IDLE, {int(fields[_LAST_CORE])})
+
+
+def _come_back(pid: int) -> None:
+    _schedule(pid, os.SCHED_OTHER, os.sched_getaffinity(0))
+
+
+def _schedule(pid: int, policy: int, cores: set[int]) -> None:
     done: set[int] = set()
     while threads := _threads(pid) - done:  # a new thread takes after the one that started it
         for thread in threads:
             with suppress(OSError):  # it has just ended, or a sandbox has no such class
                 os.sched_setscheduler(thread, policy, os.sched_param(0))
+                os.sched_setaffinity(thread, cores)
         done |= threads
 
 
@@ -88,3 +96,10 @@ def _threads(pid: int) -> set[int]:
     with suppress(OSError):  # with no /proc, the learner is left as it is
         return set(map(int, os.listdir(f"/proc/{pid}/task")))
     return set()
+
+
+def _status(pid: int, thread: int) -> list[bytes]:
+    """The fields of proc_pid_stat(5), or none if it has just ended."""
+    with suppress(OSError), open(f"/proc/{pid}/task/{thread}/stat", "rb", buffering=0) as file:
+        return file.readall().split()
+    return []

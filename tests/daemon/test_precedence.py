@@ -21,8 +21,16 @@ def privileged():
         pytest.skip("needs the right to raise a process's priority")
 
 
+def threads_of(pid):
+    return map(int, os.listdir(f"/proc/{pid}/task"))
+
+
 def classes_of(pid):
-    return {os.sched_getscheduler(int(thread)) for thread in os.listdir(f"/proc/{pid}/task")}
+    return set(map(os.sched_getscheduler, threads_of(pid)))
+
+
+def cores_of(pid):
+    return set().union(*map(os.sched_getaffinity, threads_of(pid)))
 
 
 @contextmanager
@@ -40,8 +48,10 @@ def test_the_learner_gives_way_for_as_long_as_mail_flows(privileged, node):
     (learner,) = node.pids("learner")
     assert classes_of(learner) == {SCHED_OTHER}
     wait_until(lambda: node.send(ham(1)) and classes_of(learner) == {SCHED_IDLE})
+    wait_until(lambda: node.send(ham(1)) and len(cores_of(learner)) == 1)
     assert node.teach(spam(1)) is Outcome.LEARNED
     wait_until(lambda: classes_of(learner) == {SCHED_OTHER})
+    wait_until(lambda: cores_of(learner) == os.sched_getaffinity(0))
     assert all(classes_of(pid) == {SCHED_OTHER} for pid in node.pids("worker"))
 
 
