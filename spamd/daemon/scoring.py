@@ -19,7 +19,7 @@ from spamd.message.pauses import OutOfTimeError, within
 from spamd.message.zones import read_zones
 from spamd.settings import Settings
 
-# Beyond any of these, a thread does the work. A thread for every message would double its cost.
+# Beyond any of these, a thread does the work. Below them, handing it over would not pay.
 INLINE_SECONDS = 0.005  # to read the message; the thread then starts again
 INLINE_BYTES = 4 * 2**20
 INLINE_USERS = 8
