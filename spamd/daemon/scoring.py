@@ -91,7 +91,7 @@ class Scoring:
         scorer = self._local.scorer = getattr(self._local, "scorer", None) or Scorer(self._settings)
         scores: list[Score | Failure] = []
         for user in users:
-            if perf_counter() > deadline:  # nothing else stops a thread
+            if perf_counter() > deadline:  # the models never pause, and no alarm stops a thread
                 raise TimeoutError
             try:
                 scores.append(scorer.score(zones, user))
