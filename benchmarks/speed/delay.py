@@ -3,17 +3,17 @@
 import os
 import shutil
 import time
-from itertools import count, takewhile
 from multiprocessing import get_context
 from operator import attrgetter
-from statistics import mean, median, quantiles
+from statistics import mean, median
 from threading import Event, Thread
 from typing import NamedTuple
 
-from benchmarks import usage
+import numpy
+
 from benchmarks.speed.clients import REUSE, Smtp, requests_for, send_all
-from benchmarks.speed.conversations import converse
 from benchmarks.speed.readings import Reading
+from benchmarks.speed.rounds import flat_out, paced, quiet, until_quiet
 from benchmarks.speed.servers import Site, even_sink, wait_for_quiet
 from benchmarks.speed.suite import Suite
 from benchmarks.speed.variations import fresh_messages
@@ -24,10 +24,9 @@ from tests.support.programs import SPAMD, require
 MOVES = 10_000
 MOVE_SECONDS = 0.001  # between two: faster than they are learned, yet little load in themselves
 MAILBOXES = 100
-SENDERS = 8
-WRITE_BYTES = 2**16
-DIRECT_ROUNDS = 3
+FEW_ROUNDS = 3
 IDLE_ROUNDS = 8
+MOST_ROUNDS = 40  # in search of quiet ones
 PATIENCE_SECONDS = 600
 
 
@@ -53,38 +52,33 @@ class Delay(Suite):
         folder = self.corpus.taught_folder()
         files = self._fill_inboxes(folder / "mail")
         os.sync()  # or the kernel would write those files out while we measure
-        requests = requests_for(Smtp, self.corpus.traffic)
+        requests, most = requests_for(Smtp, self.corpus.traffic), self.corpus.scaled(MOST_ROUNDS)
         # A session of its own, as a service has: Linux may share cores among sessions first.
         how |= {"own_session": True, "maildir": "mail/{domain}/{user}"}
         with Site(folder, even_sink, **how) as site:
-            proxy, size = site.ports["smtp"], len(requests)
-            rate = send_all(Smtp, proxy, requests * DIRECT_ROUNDS, REUSE) / 2
+            proxy, hop = site.ports["smtp"], site.hops["smtp"]
+            send_all(Smtp, proxy, requests, REUSE)  # a cold start would lower the top rate
+            top = quiet(flat_out(proxy, requests, until_quiet(FEW_ROUNDS, most)), FEW_ROUNDS)
+            rate = len(requests) / median(one.seconds for one in top) / 2
             wait_for_quiet(site.pid)
-            start, stolen = time.monotonic(), usage.stolen_seconds()
-            direct = paced(site.hops["smtp"], requests, rate, lambda n: n < DIRECT_ROUNDS * size)
-            idle = paced(proxy, requests, rate, lambda n: n < IDLE_ROUNDS * size)
+            direct = paced(hop, requests, rate, lambda rounds: len(rounds) < FEW_ROUNDS)
+            idle = paced(proxy, requests, rate, until_quiet(IDLE_ROUNDS, most))
             with Learning(site.daemon, files) as learning:
-                busy = paced(proxy, requests, rate, learning.goes_on)
-            stolen = (usage.stolen_seconds() - stolen) / (time.monotonic() - start)
+                busy = paced(proxy, requests, rate, lambda _: True, learning.is_over)
             site.check()
         shutil.rmtree(folder)
-        usual = [
-            median(direct[n].seconds for n in range(at, len(direct), size)) for at in range(size)
-        ]
-        late_idle, late_busy = added(idle, usual, sum), added(busy, usual, sum)
-        bare, idle, busy = added(direct, [0]), added(idle, usual), added(busy, usual)
+        usual = [median(one.timings[n].seconds for one in direct) for n in range(len(requests))]
+        kept = quiet(idle, IDLE_ROUNDS), quiet(busy, FEW_ROUNDS)
         yield Reading(f"{row}: half of the top rate", rate, "/s")
-        # On a machine that is not quiet these two are high, and the rest mean little.
-        yield Reading(f"{row}: time that the host took", stolen * 100, "% of a core")
-        yield Reading(
-            f"{row}: 99th percentile with no proxy", bare.tail, "ms", bare.median, "median"
-        )
-        yield Reading(f"{row}: 99th percentile", idle.tail, "ms", idle.median, "median")
-        yield Reading(f"{row}: 99th percentile while learning", busy.tail, "ms", idle.tail, "idle")
-        yield Reading(f"{row}: median while learning", busy.median, "ms", idle.median, "idle")
-        title = f"{row}: with the client's lateness"
-        yield Reading(title, late_idle.tail, "ms", late_idle.median, "median")
-        yield Reading(f"{title}, learning", late_busy.tail, "ms", late_idle.tail, "idle")
+        bare = added(direct, [0] * len(requests))
+        yield Reading(f"{row}: p99 with no proxy", bare.tail, "ms", bare.median, "median")
+        yield from tails(f"{row}: all rounds", idle, busy, usual)
+        yield from tails(f"{row}: quiet rounds", *kept, usual)
+        yield from tails(f"{row}: those, with oversleep", *kept, usual, sum)
+        for title, rounds in (("all", idle + busy), ("quiet", kept[0] + kept[1])):
+            stolen = sum(one.stolen_seconds for one in rounds) / sum(one.seconds for one in rounds)
+            yield Reading(f"{row}: the host took, in {title} rounds", stolen * 100, "% of a core")
+        yield Reading(f"{row}: quiet rounds while learning", len(kept[1]), "", len(busy), "in all")
         yield Reading(f"{row}: time to learn {len(files):,} moves", learning.seconds, "s")
         yield Reading(f"{row}: share of that in the idle class", learning.gave_way * 100, "%")
 
@@ -121,8 +115,8 @@ class Learning:
         self._mover.join()
         assert kind or self._learned.is_set(), "the daemon did not learn all the moves"
 
-    def goes_on(self, sent):
-        return sent < SENDERS or self._follower.is_alive()
+    def is_over(self):
+        return not self._follower.is_alive()
 
     def _move(self):
         for old, new in self._files:
@@ -145,39 +139,18 @@ class Learning:
                 time.sleep(0.05)
 
 
-class Timing(NamedTuple):
-    """Of one message. Time spent waiting for a free connection counts against the server."""
-
-    seconds: float
-    overslept: float  # by the client before that, though a connection was free
-
-
-def paced(port, requests, rate, goes_on):
-    """Send at an even rate. Returns the timing of each message, by its number."""
-    numbers, timings = count(), {}
-    start = time.perf_counter() + 0.1  # time to connect
-
-    def script():
-        yield from Smtp.greeting
-        for number in takewhile(goes_on, numbers):
-            begun = due = start + number / rate
-            if due > time.perf_counter():
-                yield due
-                begun = time.perf_counter()
-            yield from requests[number % len(requests)]
-            timings[number] = Timing(time.perf_counter() - begun, begun - due)
-        yield from Smtp.goodbye
-
-    converse(port, [script() for _ in range(SENDERS)], SENDERS, most_bytes=WRITE_BYTES)
-    return timings
-
-
 class Spread(NamedTuple):
     median: float  # in ms
     tail: float  # the 99th percentile
 
 
-def added(timings, usual, measure=attrgetter("seconds")):
+def added(rounds, usual, measure=attrgetter("seconds")):
     """Beyond each message's usual time straight to the hop."""
-    extra = [(measure(timing) - usual[n % len(usual)]) * 1000 for n, timing in timings.items()]
-    return Spread(median(extra), quantiles(extra, n=100, method="inclusive")[-1])
+    extra = [measure(timing) - usual[n] for one in rounds for n, timing in one.timings.items()]
+    return Spread(*numpy.percentile(extra, [50, 99]) * 1000)
+
+
+def tails(title, idle, busy, *how):
+    idle, busy = added(idle, *how), added(busy, *how)
+    yield Reading(f"{title}, p99", idle.tail, "ms", idle.median, "median")
+    yield Reading(f"{title}, p99 learning", busy.tail, "ms", idle.tail, "idle")
