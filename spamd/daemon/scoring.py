@@ -2,11 +2,11 @@
 
 import asyncio
 import signal
-import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from time import perf_counter
-from typing import NamedTuple
+from contextlib import suppress
+from time import monotonic
+from typing import NamedTuple, TypeVar
 
 from spamd.daemon.board import Cause
 from spamd.daemon.log import describe
@@ -16,13 +16,14 @@ from spamd.errors import StoreError
 from spamd.labels import Score
 from spamd.message.digest import digest, digest_in_steps
 from spamd.message.pauses import OutOfTimeError, within
-from spamd.message.zones import read_zones
+from spamd.message.zones import Zones, read_zones
 from spamd.settings import Settings
 
-# Beyond any of these, a thread does the work. Below them, handing it over would not pay.
-INLINE_SECONDS = 0.005  # to read the message; the thread then starts again
+T = TypeVar("T")
+
+# Beyond either of these, a thread reads the message. Below them, handing it over would not pay.
+INLINE_SECONDS = 0.005  # the thread then starts again
 INLINE_BYTES = 4 * 2**20
-INLINE_USERS = 8
 THREADS = 2
 
 
@@ -45,59 +46,69 @@ def _on_alarm(*_: object) -> None:
     raise _Overdue
 
 
+def _before(deadline: float, work: Callable[[], T]) -> T:
+    """Has an alarm stop work on the event loop, which no timeout of the loop's own could."""
+    if (seconds := deadline - monotonic()) <= 0:
+        raise TimeoutError
+    try:
+        signal.setitimer(signal.ITIMER_REAL, seconds)
+        return work()
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+
+
 class Scoring:
+    """Only reading grows with a message, so only that may go to a thread."""
+
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._seconds = settings.limits.score_seconds
-        self._overdue = Failure(Cause.TIMEOUT, f"took over limits.score_seconds ({self._seconds})")
-        self._threads = ThreadPoolExecutor(THREADS, "scoring")
-        self._local = threading.local()
+        self._threads = ThreadPoolExecutor(THREADS, "reading")
+        self._scorer = Scorer(settings)
         signal.signal(signal.SIGALRM, _on_alarm)
 
     async def score(self, message: bytes, users: Sequence[str], identify: bool) -> Scored:
         """`identify` asks for the digest too."""
+        deadline = monotonic() + self._seconds
         try:
-            is_small = len(message) <= INLINE_BYTES and len(users) <= INLINE_USERS
-            if is_small and (scored := self._score_inline(message, users)):
-                return scored._replace(digest=await _digest(message)) if identify else scored
-            async with asyncio.timeout(self._seconds):
-                job = self._threads.submit(self._score_slowly, message, users, identify)
-                return await asyncio.wrap_future(job)
-        except (_Overdue, TimeoutError, OutOfTimeError):
-            return Scored([self._overdue] * len(users))
-        except Exception as error:
-            return Scored([_failure(error)] * len(users))
-
-    def _score_inline(self, message: bytes, users: Sequence[str]) -> Scored | None:
-        """None if the message turns out to be slow to read."""
-        try:
-            signal.setitimer(signal.ITIMER_REAL, self._seconds)
-            return self._score(message, users, INLINE_SECONDS)
-        except OutOfTimeError:
-            return None
-        except _Overdue:
-            self._local.scorer = None  # it may have been stopped halfway through a change
-            raise
-        finally:
-            signal.setitimer(signal.ITIMER_REAL, 0)
-
-    def _score_slowly(self, message: bytes, users: Sequence[str], identify: bool) -> Scored:
-        scored = self._score(message, users, self._seconds)
-        return scored._replace(digest=digest(message)) if identify else scored
-
-    def _score(self, message: bytes, users: Sequence[str], reading_seconds: float) -> Scored:
-        deadline = perf_counter() + self._seconds
-        zones = within(reading_seconds, read_zones, message)
-        scorer = self._local.scorer = getattr(self._local, "scorer", None) or Scorer(self._settings)
+            zones, identity = await self._read(message, identify, deadline)
+        except (_Overdue, Exception) as error:
+            return Scored([self._failure(error)] * len(users))
         scores: list[Score | Failure] = []
         for user in users:
-            if perf_counter() > deadline:  # the models never pause, and no alarm stops a thread
-                raise TimeoutError
-            try:
-                scores.append(scorer.score(zones, user))
-            except Exception as error:  # one user's damaged table is no other user's loss
-                scores.append(_failure(error))
-        return Scored(scores, message_id(zones.header))
+            if scores:
+                await asyncio.sleep(0)
+            scores.append(self._score(zones, user, deadline))
+        return Scored(scores, message_id(zones.header), identity)
+
+    async def _read(self, message: bytes, identify: bool, deadline: float) -> tuple[Zones, bytes]:
+        if len(message) <= INLINE_BYTES:
+            with suppress(OutOfTimeError):
+                zones = _before(deadline, lambda: within(INLINE_SECONDS, read_zones, message))
+                return zones, await _digest(message) if identify else b""
+
+        def read(message: bytes) -> tuple[Zones, bytes]:
+            return read_zones(message), digest(message) if identify else b""
+
+        async with asyncio.timeout(deadline - monotonic()):
+            # The timeout ends only our wait. `within` ends the thread's work.
+            job = self._threads.submit(within, self._seconds, read, message)
+            return await asyncio.wrap_future(job)
+
+    def _score(self, zones: Zones, user: str, deadline: float) -> Score | Failure:
+        try:
+            return _before(deadline, lambda: self._scorer.score(zones, user))
+        except _Overdue as error:
+            self._scorer = Scorer(self._settings)  # it may be halfway through a change
+            return self._failure(error)
+        except Exception as error:  # one user's damaged table is no other user's loss
+            return self._failure(error)
+
+    def _failure(self, error: BaseException) -> Failure:
+        if isinstance(error, _Overdue | TimeoutError | OutOfTimeError):
+            return Failure(Cause.TIMEOUT, f"took over limits.score_seconds ({self._seconds})")
+        cause = Cause.TABLES if isinstance(error, StoreError) else Cause.ERROR
+        return Failure(cause, describe(error))
 
 
 async def _digest(message: bytes) -> bytes:
@@ -105,7 +116,3 @@ async def _digest(message: bytes) -> bytes:
     while not (result := next(steps)):
         await asyncio.sleep(0)
     return result
-
-
-def _failure(error: Exception) -> Failure:
-    return Failure(Cause.TABLES if isinstance(error, StoreError) else Cause.ERROR, describe(error))

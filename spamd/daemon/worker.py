@@ -15,7 +15,7 @@ RETIRE = signal.SIGUSR1  # serve each connection for as long as the peer keeps i
 HEARTBEAT_SECONDS = 1.0
 POLL_SECONDS = 0.02
 PATIENCE_SECONDS = 2.0
-SWITCH_SECONDS = 0.001  # how long a scoring thread may keep the event loop from running
+SWITCH_SECONDS = 0.001  # how long a reading thread may keep the event loop from running
 KEPT_BLOCK_BYTES = 8 * 2**20
 
 

@@ -1,7 +1,10 @@
 import asyncio
+import gc
 import signal
+import threading
 import time
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -25,7 +28,7 @@ from tests.support.mail import ham
 CY = "cy@example.org"
 SLOW = b"Content-Type: multipart/mixed; boundary=b\n\n" + b"--b\n\npart\n" * 20_000
 LARGE = b"Content-Type: image/png\nContent-Transfer-Encoding: base64\n\n" + b"AAAA\n" * 2**18
-CROWD = [f"r{number}@example.org" for number in range(scoring.INLINE_USERS + 1)]
+CROWD = [f"r{number}@example.org" for number in range(10)]
 
 # The desk needs SIGALRM, which pytest-timeout would otherwise use.
 pytestmark = pytest.mark.timeout(method="thread")
@@ -100,6 +103,61 @@ def test_other_mail_overtakes_a_long_job(make_desk, shared, mail, recipients):
     asyncio.run(scenario())
     assert finished == [ham(2), mail]
     assert WaitingDeliveries(shared.deliveries).find(recipients[0], digest(mail))
+
+
+def test_the_loop_runs_on_while_a_thread_reads(make_desk, monkeypatch):
+    desk, begun, released = make_desk(), threading.Event(), threading.Event()
+
+    def read_when_released(message):
+        if len(message) > scoring.INLINE_BYTES:
+            begun.set()
+            assert released.wait(30)
+        return read_zones(message)
+
+    async def scenario():
+        held = asyncio.create_task(desk.score(LARGE * 4, [ANA], "smtp"))
+        await asyncio.to_thread(begun.wait, 30)
+        assert await desk.score(ham(1), [ANA], "smtp")
+        assert not held.done()
+        released.set()
+        assert await held
+
+    monkeypatch.setattr(scoring, "read_zones", read_when_released)
+    asyncio.run(scenario())
+
+
+@pytest.mark.parametrize("mail", [ham(1), LARGE * 4], ids=["inline", "in a thread"])
+def test_reading_is_given_up_at_the_deadline(make_desk, shared, monkeypatch, mail):
+    monkeypatch.setattr(scoring, "read_zones", dawdle)
+    assert asyncio.run(make_desk(score_seconds=0.2).score(mail, [ANA], "smtp")) is None
+    assert shared.board.total(board.UNSCORED[Cause.TIMEOUT]) == 1
+
+
+def test_users_who_were_scored_in_time_keep_their_scores(make_desk, shared, monkeypatch):
+    score = Scorer.score
+    monkeypatch.setattr(
+        Scorer, "score", lambda *given: time.sleep(30) if CY in given else score(*given)
+    )
+    desk = make_desk(score_seconds=1)
+    first, *others = asyncio.run(desk.score_each(ham(1), [ANA, CY, *CROWD], "lmtp"))
+    assert first
+    assert not any(others)
+    assert shared.board.total(board.UNSCORED[Cause.TIMEOUT]) == len(others)
+    assert WaitingDeliveries(shared.deliveries).find(ANA, digest(ham(1)))
+    assert asyncio.run(desk.score(ham(2), [ANA], "smtp"))
+
+
+def test_a_long_job_leaves_no_replaced_table_mapped(tmp_path, make_desk):
+    desk, settings = make_desk(), settings_from({"state_dir": str(tmp_path)})
+    for number, mail in enumerate([SLOW, ham(9)]):
+        with closing(Trainer(settings)) as trainer:
+            trainer.apply([Lesson.of(ham(number), Label.HAM, SITE, Source.COMMAND)])
+        del trainer
+        assert asyncio.run(desk.score(mail, [ANA], "smtp"))
+    gc.collect()
+    maps = Path("/proc/self/maps").read_text()
+    assert f"{tmp_path}/tables/site\n" in maps
+    assert f"{tmp_path}/tables/site (deleted)" not in maps
 
 
 def test_a_message_that_is_read_twice_gets_the_same_score(tmp_path, make_desk):
