@@ -4,8 +4,9 @@ Even a nice process keeps its core for milliseconds, and mail waits for them at 
 the idle class is put aside at once, but on a busy machine it hardly runs at all. So the learner is
 of that class only while mail flows and there is time left over for it.
 
-It then also keeps to one core. Left free, it follows the idle time from core to core, and Linux
-moves waiting work only to a core that is truly idle.
+Where cores are few, it then also keeps to one. Left free, it follows the idle time from core to
+core, and Linux moves waiting work only to a core that is truly idle. Where they are many, being
+tied to a busy one would slow it for nothing.
 """
 
 import os
@@ -21,7 +22,8 @@ LOOK_SECONDS = 0.25  # also a starved learner's turn; short, since mail may queu
 LULL_SECONDS = 1.0  # without mail, after which there is nothing to give way to
 STARVED_LOOKS = 3
 STARVED_TICKS = 2  # hundredths of a second
-_STATE, _USER_TICKS, _SYSTEM_TICKS, _LAST_CORE = 2, 13, 14, 38  # for a name with no space
+FEW_CORES = 2
+_STATE, _USER_TICKS, _SYSTEM_TICKS, _LAST_CORE = 0, 11, 12, 36
 
 
 def become_nice() -> bool:
@@ -74,8 +76,10 @@ class Precedence:
 
 
 def _give_way(pid: int) -> None:
-    if fields := _status(pid, pid):
-        _schedule(pid, os.SCHED_IDLE, {int(fields[_LAST_CORE])})
+    cores = os.sched_getaffinity(0)
+    if len(cores) <= FEW_CORES and (fields := _status(pid, pid)):
+        cores = {int(fields[_LAST_CORE])}
+    _schedule(pid, os.SCHED_IDLE, cores)
 
 
 def _come_back(pid: int) -> None:
@@ -99,7 +103,7 @@ def _threads(pid: int) -> set[int]:
 
 
 def _status(pid: int, thread: int) -> list[bytes]:
-    """The fields of proc_pid_stat(5), or none if it has just ended."""
+    """The fields of proc_pid_stat(5) after the name, or none if it has just ended."""
     with suppress(OSError), open(f"/proc/{pid}/task/{thread}/stat", "rb", buffering=0) as file:
-        return file.readall().split()
+        return file.readall().rpartition(b")")[2].split()
     return []

@@ -14,6 +14,8 @@ from tests.daemon.node import Node
 from tests.support.mail import ham, spam
 from tests.support.programs import SPAMD, require, wait_until
 
+CORES = os.sched_getaffinity(0)
+
 
 @pytest.fixture
 def privileged():
@@ -35,10 +37,13 @@ def cores_of(pid):
 
 @contextmanager
 def busy_process():
-    """They all share one core."""
-    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as process:
+    """They all share one core. Each has a name such as Python 3.14 gives to a thread."""
+    script = "print(end='T-2 (run) x', file=open('/proc/self/comm', 'w'))\nprint(flush=True)\n"
+    command = [sys.executable, "-c", script + "while True: pass"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         try:
-            os.sched_setaffinity(process.pid, [min(os.sched_getaffinity(0))])
+            os.sched_setaffinity(process.pid, [min(CORES)])
+            process.stdout.readline()
             yield process
         finally:
             process.kill()
@@ -48,28 +53,44 @@ def test_the_learner_gives_way_for_as_long_as_mail_flows(privileged, node):
     (learner,) = node.pids("learner")
     assert classes_of(learner) == {SCHED_OTHER}
     wait_until(lambda: node.send(ham(1)) and classes_of(learner) == {SCHED_IDLE})
-    wait_until(lambda: node.send(ham(1)) and len(cores_of(learner)) == 1)
     assert node.teach(spam(1)) is Outcome.LEARNED
     wait_until(lambda: classes_of(learner) == {SCHED_OTHER})
-    wait_until(lambda: cores_of(learner) == os.sched_getaffinity(0))
     assert all(classes_of(pid) == {SCHED_OTHER} for pid in node.pids("worker"))
 
 
-def test_a_starved_learner_gets_its_share_though_mail_flows(privileged):
+@pytest.fixture
+def class_after(privileged):
     board = Board()
     precedence = Precedence(board)
     board.row(1)[MAY_GIVE_WAY] = 1
 
-    def class_after_a_message():
-        board.own[DELAY_SUM] += 0.001
+    def look(learner, messages):
+        board.own[DELAY_SUM] += messages / 1000
         precedence.look(Child(learner.pid, "learner", plan=1, row=1))
         return os.sched_getscheduler(learner.pid)
 
+    return look
+
+
+def test_a_starved_learner_gets_its_share_though_mail_flows(class_after, monkeypatch):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {min(CORES)})
     with busy_process() as learner:
-        wait_until(lambda: class_after_a_message() == SCHED_IDLE)
+        wait_until(lambda: class_after(learner, messages=1) == SCHED_IDLE)
         with busy_process():
-            wait_until(lambda: class_after_a_message() == SCHED_OTHER)
-        wait_until(lambda: class_after_a_message() == SCHED_IDLE)
+            wait_until(lambda: class_after(learner, messages=1) == SCHED_OTHER)
+        wait_until(lambda: class_after(learner, messages=1) == SCHED_IDLE)
+
+
+@pytest.mark.parametrize(
+    ("few", "kept"), [(len(CORES), {min(CORES)}), (len(CORES) - 1, CORES)], ids=["few", "many"]
+)
+def test_it_keeps_to_its_core_only_where_cores_are_few(class_after, monkeypatch, few, kept):
+    monkeypatch.setattr("spamd.daemon.precedence.FEW_CORES", few)
+    with busy_process() as learner:
+        wait_until(lambda: class_after(learner, messages=1) == SCHED_IDLE)
+        assert cores_of(learner.pid) == kept
+        wait_until(lambda: class_after(learner, messages=0) == SCHED_OTHER)
+        assert cores_of(learner.pid) == CORES
 
 
 @pytest.mark.parametrize(
