@@ -61,14 +61,15 @@ class Delay(Suite):
             top = quiet(flat_out(proxy, requests, until_quiet(FEW_ROUNDS, most)), FEW_ROUNDS)
             rate = len(requests) / median(one.seconds for one in top) / 2
             wait_for_quiet(site.pid)
-            direct = paced(hop, requests, rate, lambda rounds: len(rounds) < FEW_ROUNDS)
+            direct = quiet(paced(hop, requests, rate, until_quiet(FEW_ROUNDS, most)), FEW_ROUNDS)
             idle = paced(proxy, requests, rate, until_quiet(IDLE_ROUNDS, most))
             with Learning(site.daemon, files) as learning:
                 busy = paced(proxy, requests, rate, lambda _: True, learning.is_over)
             site.check()
         shutil.rmtree(folder)
         usual = [median(one.timings[n].seconds for one in direct) for n in range(len(requests))]
-        kept = quiet(idle, IDLE_ROUNDS), quiet(busy, FEW_ROUNDS)
+        whole = busy[:-1] or busy  # the last may be too short for the host's ticks to show
+        kept = quiet(idle, IDLE_ROUNDS), quiet(whole, FEW_ROUNDS)
         yield Reading(f"{row}: half of the top rate", rate, "/s")
         bare = added(direct, [0] * len(requests))
         yield Reading(f"{row}: p99 with no proxy", bare.tail, "ms", bare.median, "median")
@@ -78,7 +79,9 @@ class Delay(Suite):
         for title, rounds in (("all", idle + busy), ("quiet", kept[0] + kept[1])):
             stolen = sum(one.stolen_seconds for one in rounds) / sum(one.seconds for one in rounds)
             yield Reading(f"{row}: the host took, in {title} rounds", stolen * 100, "% of a core")
-        yield Reading(f"{row}: quiet rounds while learning", len(kept[1]), "", len(busy), "in all")
+        for title, rounds in (("idle", idle), ("learning", whole)):
+            count = len(quiet(rounds, 0))
+            yield Reading(f"{row}: truly quiet rounds, {title}", count, "", len(rounds), "in all")
         yield Reading(f"{row}: time to learn {len(files):,} moves", learning.seconds, "s")
         yield Reading(f"{row}: share of that in the idle class", learning.gave_way * 100, "%")
 

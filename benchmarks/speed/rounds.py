@@ -65,7 +65,6 @@ def paced(port, requests, rate, goes_on, is_over=lambda: False):
         due = time.perf_counter() + 0.1  # time to connect
         while goes_on(rounds):
             rounds.append(Round())
-            due = max(due, time.perf_counter())  # a round inherits no backlog
             for number in range(len(requests)):
                 yield rounds[-1].timings, number, due
                 due += 1 / rate
@@ -73,6 +72,8 @@ def paced(port, requests, rate, goes_on, is_over=lambda: False):
                     rounds[-1].end()
                     return
             rounds[-1].end()
+            if rounds[-1].stolen > QUIET:  # any other backlog is the server's own, and stays
+                due = max(due, time.perf_counter())
 
     def script(turns):
         yield from Smtp.greeting
