@@ -49,8 +49,10 @@ class Desk:
         owners = [self._directory.resolve(address) or SITE for address in recipients]
         users = list(dict.fromkeys(owners))
         scored = await self._scoring.score(message, users, identify=any(users))
-        scores = {}
+        scores: dict[str, Score | None] = {}
         for user, score in zip(users, scored.scores, strict=True):
+            if scores:
+                await asyncio.sleep(0)  # a thousand lines of log must not hold up other mail
             self._record([user] if user else [], scored, score)
             scores[user] = self._report(via, user, len(message), scored, score, start)
         return [scores[owner] for owner in owners]

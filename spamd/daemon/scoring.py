@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from time import monotonic
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar, TypeVarTuple
 
 from spamd.daemon.board import Cause
 from spamd.daemon.log import describe
@@ -20,6 +20,7 @@ from spamd.message.zones import Zones, read_zones
 from spamd.settings import Settings
 
 T = TypeVar("T")
+Ts = TypeVarTuple("Ts")
 
 # Beyond either of these, a thread reads the message. Below them, handing it over would not pay.
 INLINE_SECONDS = 0.005  # the thread then starts again
@@ -46,17 +47,6 @@ def _on_alarm(*_: object) -> None:
     raise _Overdue
 
 
-def _before(deadline: float, work: Callable[[], T]) -> T:
-    """Has an alarm stop work on the event loop, which no timeout of the loop's own could."""
-    if (seconds := deadline - monotonic()) <= 0:
-        raise TimeoutError
-    try:
-        signal.setitimer(signal.ITIMER_REAL, seconds)
-        return work()
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-
-
 class Scoring:
     """Only reading grows with a message, so only that may go to a thread."""
 
@@ -72,19 +62,23 @@ class Scoring:
         deadline = monotonic() + self._seconds
         try:
             zones, identity = await self._read(message, identify, deadline)
-        except (_Overdue, Exception) as error:
+            assessment = self._step(deadline, self._scorer.assess, zones)
+        except Exception as error:
             return Scored([self._failure(error)] * len(users))
         scores: list[Score | Failure] = []
         for user in users:
             if scores:
                 await asyncio.sleep(0)
-            scores.append(self._score(zones, user, deadline))
+            try:
+                scores.append(self._step(deadline, self._scorer.score_for, assessment, user))
+            except Exception as error:  # one user's damaged table is no other user's loss
+                scores.append(self._failure(error))
         return Scored(scores, message_id(zones.header), identity)
 
     async def _read(self, message: bytes, identify: bool, deadline: float) -> tuple[Zones, bytes]:
         if len(message) <= INLINE_BYTES:
             with suppress(OutOfTimeError):
-                zones = _before(deadline, lambda: within(INLINE_SECONDS, read_zones, message))
+                zones = self._step(deadline, within, INLINE_SECONDS, read_zones, message)
                 return zones, await _digest(message) if identify else b""
 
         def read(message: bytes) -> tuple[Zones, bytes]:
@@ -95,17 +89,22 @@ class Scoring:
             job = self._threads.submit(within, self._seconds, read, message)
             return await asyncio.wrap_future(job)
 
-    def _score(self, zones: Zones, user: str, deadline: float) -> Score | Failure:
+    def _step(self, deadline: float, work: Callable[[*Ts], T], *arguments: *Ts) -> T:
+        """None starts after the deadline. Only an alarm can stop one that hangs the loop."""
+        if monotonic() > deadline:
+            raise TimeoutError
         try:
-            return _before(deadline, lambda: self._scorer.score(zones, user))
-        except _Overdue as error:
+            try:
+                signal.setitimer(signal.ITIMER_REAL, self._seconds)
+                return work(*arguments)
+            finally:
+                signal.setitimer(signal.ITIMER_REAL, 0)
+        except _Overdue:
             self._scorer = Scorer(self._settings)  # it may be halfway through a change
-            return self._failure(error)
-        except Exception as error:  # one user's damaged table is no other user's loss
-            return self._failure(error)
+            raise TimeoutError from None
 
-    def _failure(self, error: BaseException) -> Failure:
-        if isinstance(error, _Overdue | TimeoutError | OutOfTimeError):
+    def _failure(self, error: Exception) -> Failure:
+        if isinstance(error, TimeoutError | OutOfTimeError):
             return Failure(Cause.TIMEOUT, f"took over limits.score_seconds ({self._seconds})")
         cause = Cause.TABLES if isinstance(error, StoreError) else Cause.ERROR
         return Failure(cause, describe(error))

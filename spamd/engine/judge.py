@@ -1,7 +1,7 @@
 """From a site and a personal table to a score: the same for the daemon, commands and `eval`."""
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from spamd.engine.personal import personal_log_odds
 from spamd.engine.site import Site
@@ -15,6 +15,14 @@ if TYPE_CHECKING:
     from spamd.engine.explanation import Explanation, Token
 
 
+class Assessment(NamedTuple):
+    """The part of a score that is the same for all of a message's users."""
+
+    site: Site
+    views: Views
+    log_odds: float
+
+
 class Judge(ABC):
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
@@ -26,13 +34,24 @@ class Judge(ABC):
     def _personal_table(self, user: str) -> bytes: ...
 
     def score(self, zones: Zones, user: str = SITE) -> Score:
-        return self._score(self._site(), self._table_of(user), Views(zones))
+        return self.score_for(self.assess(zones), user)
+
+    def assess(self, zones: Zones) -> Assessment:
+        site, views = self._site(), Views(zones)
+        log_odds = site.log_odds(site.read(views))
+        if self._settings.prior != "auto":
+            log_odds += self._prior(site) - site.own_prior
+        return Assessment(site, views, log_odds)
+
+    def score_for(self, assessment: Assessment, user: str) -> Score:
+        return self._score(assessment, self._table_of(user))
 
     def explain(self, zones: Zones, user: str = SITE) -> "Explanation":
         from spamd.engine.explanation import explain
 
-        site, table, views = self._site(), self._table_of(user), Views(zones)
-        return explain(site, table, views, self._score(site, table, views), self._prior(site))
+        site, views, _ = assessment = self.assess(zones)
+        table = self._table_of(user)
+        return explain(site, table, views, self._score(assessment, table), self._prior(site))
 
     def look_up(self, word: str, user: str = SITE) -> "list[Token]":
         """What a word, or a `field:word`, is worth in each zone of a message of usual length."""
@@ -47,10 +66,8 @@ class Judge(ABC):
         prior = self._settings.prior
         return site.own_prior if prior == "auto" else logit(prior)
 
-    def _score(self, site: Site, table: bytes, views: Views) -> Score:
-        log_odds = site.log_odds(site.read(views))
-        if self._settings.prior != "auto":
-            log_odds += self._prior(site) - site.own_prior
+    def _score(self, assessment: Assessment, table: bytes) -> Score:
+        site, views, log_odds = assessment
         if table:
             log_odds += personal_log_odds(table, views)
         probability, thresholds = logistic(log_odds), self._settings.thresholds

@@ -4,6 +4,7 @@ import signal
 import threading
 import time
 from contextlib import closing
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -20,6 +21,7 @@ from spamd.engine.users import Directory
 from spamd.errors import StoreError
 from spamd.labels import SITE, Label, Source
 from spamd.message.digest import digest
+from spamd.message.pauses import OutOfTimeError, pause
 from spamd.message.zones import read_zones
 from spamd.settings import settings_from
 from tests.daemon.node import ANA
@@ -62,7 +64,16 @@ def dawdle(*_):
     time.sleep(1)
 
 
-@pytest.mark.parametrize("mail", [ham(1), SLOW], ids=["inline", "in a thread"])
+@pytest.mark.parametrize(
+    ("mail", "step"),
+    [
+        (ham(1), "read_zones"),
+        (LARGE * 4, "read_zones"),
+        (ham(1), "Scorer.assess"),
+        (ham(1), "Scorer.score_for"),
+    ],
+    ids=["reading", "reading in a thread", "the site's score", "the user's score"],
+)
 @pytest.mark.parametrize(
     ("fault", "cause", "reason"),
     [
@@ -72,10 +83,10 @@ def dawdle(*_):
     ],
 )
 def test_t8_a_failed_score_is_none_and_the_log_and_metrics_say_why(
-    make_desk, shared, monkeypatch, mail, fault, cause, reason
+    make_desk, shared, monkeypatch, mail, step, fault, cause, reason
 ):
     desk = make_desk(score_seconds=0.2 if fault is dawdle else 60)
-    monkeypatch.setattr(Scorer, "score", fault)
+    monkeypatch.setattr(f"spamd.daemon.scoring.{step}", fault)
     assert asyncio.run(desk.score(mail, [ANA], "smtp")) is None
     line = shared.log.pipe.take().decode()
     assert f"verdict=unscored cause={cause}" in line
@@ -126,17 +137,32 @@ def test_the_loop_runs_on_while_a_thread_reads(make_desk, monkeypatch):
     asyncio.run(scenario())
 
 
-@pytest.mark.parametrize("mail", [ham(1), LARGE * 4], ids=["inline", "in a thread"])
-def test_reading_is_given_up_at_the_deadline(make_desk, shared, monkeypatch, mail):
-    monkeypatch.setattr(scoring, "read_zones", dawdle)
-    assert asyncio.run(make_desk(score_seconds=0.2).score(mail, [ANA], "smtp")) is None
-    assert shared.board.total(board.UNSCORED[Cause.TIMEOUT]) == 1
+def test_a_thread_gives_up_a_reading_that_is_overdue(make_desk, monkeypatch):
+    stopped = threading.Event()
+
+    def read_on_and_on(_):
+        end = time.monotonic() + 30
+        with pytest.raises(OutOfTimeError):
+            all(pause() or time.monotonic() < end for _ in count())
+        stopped.set()
+
+    monkeypatch.setattr(scoring, "read_zones", read_on_and_on)
+    monkeypatch.setattr(scoring, "digest", raise_error)
+    assert asyncio.run(make_desk(score_seconds=0.1).score(LARGE * 4, [ANA], "smtp")) is None
+    assert stopped.wait(30)
+
+
+def test_the_site_scores_a_message_once_for_all_its_users(make_desk, monkeypatch):
+    assess, calls = Scorer.assess, []
+    monkeypatch.setattr(Scorer, "assess", lambda *given: calls.append(0) or assess(*given))
+    assert all(asyncio.run(make_desk().score_each(ham(1), CROWD, "lmtp")))
+    assert len(calls) == 1
 
 
 def test_users_who_were_scored_in_time_keep_their_scores(make_desk, shared, monkeypatch):
-    score = Scorer.score
+    score = Scorer.score_for
     monkeypatch.setattr(
-        Scorer, "score", lambda *given: time.sleep(30) if CY in given else score(*given)
+        Scorer, "score_for", lambda *given: time.sleep(30) if CY in given else score(*given)
     )
     desk = make_desk(score_seconds=1)
     first, *others = asyncio.run(desk.score_each(ham(1), [ANA, CY, *CROWD], "lmtp"))
@@ -171,9 +197,9 @@ def test_a_message_that_is_read_twice_gets_the_same_score(tmp_path, make_desk):
 
 
 def test_one_users_damaged_table_spoils_no_other_copy(make_desk, monkeypatch):
-    score = Scorer.score
+    score = Scorer.score_for
     monkeypatch.setattr(
-        Scorer, "score", lambda *given: find_damage() if CY in given else score(*given)
+        Scorer, "score_for", lambda *given: find_damage() if CY in given else score(*given)
     )
     scores = asyncio.run(make_desk().score_each(ham(1), [ANA, CY, "Ana+x@example.org"], "lmtp"))
     assert scores[0] == scores[2] is not None
