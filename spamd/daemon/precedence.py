@@ -4,26 +4,27 @@ Even a nice process keeps its core for milliseconds, and mail waits for them at 
 the idle class is put aside at once, but on a busy machine it hardly runs at all. So the learner is
 of that class only while mail flows and there is time left over for it.
 
-Where cores are few, it then also keeps to one. Left free, it follows the idle time from core to
-core, and Linux moves waiting work only to a core that is truly idle. Where they are many, being
-tied to a busy one would slow it for nothing.
+On two cores, Linux may then leave one to the busy learner and queue all the workers on the other,
+for tens of milliseconds. So there, while the learner works, it and each worker keep to a core.
+Otherwise they are free to leave a core that another program takes.
 """
 
 import os
 import time
 from collections import deque
-from contextlib import suppress
+from collections.abc import Sequence
+from itertools import cycle
 
+from spamd.daemon import threads
 from spamd.daemon.board import DELAY_SUM, MAY_GIVE_WAY, Board
 from spamd.daemon.children import Child
 
 NICENESS = 5
 LOOK_SECONDS = 0.25  # also a starved learner's turn; short, since mail may queue up meanwhile
-LULL_SECONDS = 1.0  # without mail, after which there is nothing to give way to
+LULL_SECONDS = 1.0  # after which mail, or learning, counts as over
 STARVED_LOOKS = 3
 STARVED_TICKS = 2  # hundredths of a second
-FEW_CORES = 2
-_STATE, _USER_TICKS, _SYSTEM_TICKS, _LAST_CORE = 0, 11, 12, 36
+CROWDED_CORES = 2
 
 
 def become_nice() -> bool:
@@ -50,60 +51,43 @@ class Precedence:
         self._next_look = 0.0
         self._scoring_time = 0.0
         self._mail_until = 0.0
+        self._learning_until = 0.0
         self._ticks: deque[int] = deque(maxlen=STARVED_LOOKS)  # while it has wanted a core
+        self._learners_core = 0
+        self._tied: set[int] = set()  # pids
 
-    def look(self, learner: Child) -> None:
+    def look(self, learner: Child, workers: Sequence[Child]) -> None:
         now = time.monotonic()
         if now < self._next_look or not self._board.row(learner.row)[MAY_GIVE_WAY]:
             return
         self._next_look = now + LOOK_SECONDS
         if (scoring_time := self._board.total(DELAY_SUM)) != self._scoring_time:
             self._scoring_time, self._mail_until = scoring_time, now + LULL_SECONDS
-        wanted = now < self._mail_until and not self._is_starved(learner.pid)
+        wanted = now < self._mail_until and not self._is_starved(learner.pid, now)
         if wanted != (self.giving_way == learner.pid):
-            (_give_way if wanted else _come_back)(learner.pid)
+            threads.set_class(learner.pid, os.SCHED_IDLE if wanted else os.SCHED_OTHER)
         self.giving_way = learner.pid if wanted else None
+        self._share_out_cores([learner, *workers], tie=wanted and now < self._learning_until)
 
-    def _is_starved(self, pid: int) -> bool:
+    def _is_starved(self, pid: int, now: float) -> bool:
         """Whether it wanted a core at each of the last looks, and had next to none."""
-        threads = [fields for thread in _threads(pid) if (fields := _status(pid, thread))]
-        if not any(fields[_STATE] == b"R" for fields in threads):
+        statuses = threads.statuses(pid)
+        if not (cores := [status.last_core for status in statuses if status.wants_core]):
             self._ticks.clear()
             return False
-        ticks = sum(int(fields[_USER_TICKS]) + int(fields[_SYSTEM_TICKS]) for fields in threads)
-        self._ticks.append(ticks)
+        self._learning_until, self._learners_core = now + LULL_SECONDS, cores[0]
+        self._ticks.append(ticks := sum(status.ticks for status in statuses))
         return len(self._ticks) == STARVED_LOOKS and ticks - self._ticks[0] < STARVED_TICKS
 
-
-def _give_way(pid: int) -> None:
-    cores = os.sched_getaffinity(0)
-    if len(cores) <= FEW_CORES and (fields := _status(pid, pid)):
-        cores = {int(fields[_LAST_CORE])}
-    _schedule(pid, os.SCHED_IDLE, cores)
-
-
-def _come_back(pid: int) -> None:
-    _schedule(pid, os.SCHED_OTHER, os.sched_getaffinity(0))
-
-
-def _schedule(pid: int, policy: int, cores: set[int]) -> None:
-    done: set[int] = set()
-    while threads := _threads(pid) - done:  # a new thread takes after the one that started it
-        for thread in threads:
-            with suppress(OSError):  # it has just ended, or a sandbox has no such class
-                os.sched_setscheduler(thread, policy, os.sched_param(0))
-                os.sched_setaffinity(thread, cores)
-        done |= threads
-
-
-def _threads(pid: int) -> set[int]:
-    with suppress(OSError):  # with no /proc, the learner is left as it is
-        return set(map(int, os.listdir(f"/proc/{pid}/task")))
-    return set()
-
-
-def _status(pid: int, thread: int) -> list[bytes]:
-    """The fields of proc_pid_stat(5) after the name, or none if it has just ended."""
-    with suppress(OSError), open(f"/proc/{pid}/task/{thread}/stat", "rb", buffering=0) as file:
-        return file.readall().rpartition(b")")[2].split()
-    return []
+    def _share_out_cores(self, children: Sequence[Child], *, tie: bool) -> None:
+        """The learner is the first of them, and stays where it is."""
+        cores, pids = os.sched_getaffinity(0), [child.pid for child in children]
+        tie = tie and len(cores) == CROWDED_CORES < len(pids)
+        if tie and self._tied != set(pids):
+            in_turn = cycle(sorted(cores, key=lambda core: core != self._learners_core))
+            for pid, core in zip(pids, in_turn, strict=False):
+                threads.set_cores(pid, {core})
+        elif not tie:
+            for pid in self._tied.intersection(pids):
+                threads.set_cores(pid, cores)
+        self._tied = set(pids) if tie else set()

@@ -100,7 +100,7 @@ class Supervisor:
             self._act_on_signals()
             self._children.reap()
             for learner in self._children.of("learner"):
-                self._precedence.look(learner)
+                self._precedence.look(learner, self._children.of("worker"))
             self._keep_time()
         log.info("stopped")
         self._log.drain(TICK_SECONDS)

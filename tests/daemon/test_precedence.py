@@ -1,7 +1,9 @@
 import os
+import signal
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from os import SCHED_BATCH, SCHED_IDLE, SCHED_OTHER
 
 import pytest
@@ -64,16 +66,16 @@ def class_after(privileged):
     precedence = Precedence(board)
     board.row(1)[MAY_GIVE_WAY] = 1
 
-    def look(learner, messages):
+    def look(learner, messages, workers=()):
         board.own[DELAY_SUM] += messages / 1000
-        precedence.look(Child(learner.pid, "learner", plan=1, row=1))
+        children = [Child(worker.pid, "worker", plan=1, row=2) for worker in workers]
+        precedence.look(Child(learner.pid, "learner", plan=1, row=1), children)
         return os.sched_getscheduler(learner.pid)
 
     return look
 
 
-def test_a_starved_learner_gets_its_share_though_mail_flows(class_after, monkeypatch):
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {min(CORES)})
+def test_a_starved_learner_gets_its_share_though_mail_flows(class_after):
     with busy_process() as learner:
         wait_until(lambda: class_after(learner, messages=1) == SCHED_IDLE)
         with busy_process():
@@ -81,16 +83,42 @@ def test_a_starved_learner_gets_its_share_though_mail_flows(class_after, monkeyp
         wait_until(lambda: class_after(learner, messages=1) == SCHED_IDLE)
 
 
-@pytest.mark.parametrize(
-    ("few", "kept"), [(len(CORES), {min(CORES)}), (len(CORES) - 1, CORES)], ids=["few", "many"]
-)
-def test_it_keeps_to_its_core_only_where_cores_are_few(class_after, monkeypatch, few, kept):
-    monkeypatch.setattr("spamd.daemon.precedence.FEW_CORES", few)
-    with busy_process() as learner:
-        wait_until(lambda: class_after(learner, messages=1) == SCHED_IDLE)
-        assert cores_of(learner.pid) == kept
-        wait_until(lambda: class_after(learner, messages=0) == SCHED_OTHER)
-        assert cores_of(learner.pid) == CORES
+@pytest.fixture
+def two_cores():
+    if len(CORES) < 2:
+        pytest.skip("needs two cores")
+    os.sched_setaffinity(0, sorted(CORES)[:2])
+    yield sorted(CORES)[:2]
+    os.sched_setaffinity(0, CORES)
+
+
+@contextmanager
+def sleepers(count):
+    with ExitStack() as stack:
+        start = partial(subprocess.Popen, ["cat"], stdin=subprocess.PIPE)
+        yield [stack.enter_context(start()) for _ in range(count)]
+
+
+@pytest.mark.parametrize("ending", ["mail", "learning"])
+def test_on_two_cores_each_keeps_to_one_while_the_learner_works(class_after, two_cores, ending):
+    def cores_after(messages):
+        class_after(learner, messages, workers)
+        return [sorted(cores_of(process.pid)) for process in (learner, *workers)]
+
+    first, second = two_cores
+    with busy_process() as learner, sleepers(2) as workers:
+        wait_until(lambda: cores_after(messages=1) == [[first], [second], [first]])
+        if ending == "learning":
+            learner.send_signal(signal.SIGSTOP)
+        wait_until(lambda: cores_after(messages=ending != "mail") == [two_cores] * 3)
+
+
+@pytest.mark.parametrize(("count", "crowded"), [(1, 2), (2, 1)], ids=["one worker", "more cores"])
+def test_with_room_to_spare_no_worker_is_tied(class_after, two_cores, monkeypatch, count, crowded):
+    monkeypatch.setattr("spamd.daemon.precedence.CROWDED_CORES", crowded)
+    with busy_process() as learner, sleepers(count) as workers:
+        wait_until(lambda: class_after(learner, 1, workers) == SCHED_IDLE)
+        assert cores_of(workers[0].pid) == set(two_cores)
 
 
 @pytest.mark.parametrize(
