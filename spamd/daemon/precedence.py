@@ -4,9 +4,8 @@ Even a nice process keeps its core for milliseconds, and mail waits for them at 
 the idle class is put aside at once, but on a busy machine it hardly runs at all. So the learner is
 of that class only while mail flows and there is time left over for it.
 
-On two cores, Linux may then leave one to the busy learner and queue all the workers on the other,
-for tens of milliseconds. So there, while the learner works, it and each worker keep to a core.
-Otherwise they are free to leave a core that another program takes.
+On two cores, Linux often queues all the workers on one, and for tens of milliseconds if the learner
+has the other. So there, while it gives way, the learner and each worker keep to a core.
 """
 
 import os
@@ -21,7 +20,7 @@ from spamd.daemon.children import Child
 
 NICENESS = 5
 LOOK_SECONDS = 0.25  # also a starved learner's turn; short, since mail may queue up meanwhile
-LULL_SECONDS = 1.0  # after which mail, or learning, counts as over
+LULL_SECONDS = 1.0  # without mail, after which there is nothing to give way to
 STARVED_LOOKS = 3
 STARVED_TICKS = 2  # hundredths of a second
 CROWDED_CORES = 2
@@ -51,7 +50,6 @@ class Precedence:
         self._next_look = 0.0
         self._scoring_time = 0.0
         self._mail_until = 0.0
-        self._learning_until = 0.0
         self._ticks: deque[int] = deque(maxlen=STARVED_LOOKS)  # while it has wanted a core
         self._learners_core = 0
         self._tied: set[int] = set()  # pids
@@ -63,19 +61,19 @@ class Precedence:
         self._next_look = now + LOOK_SECONDS
         if (scoring_time := self._board.total(DELAY_SUM)) != self._scoring_time:
             self._scoring_time, self._mail_until = scoring_time, now + LULL_SECONDS
-        wanted = now < self._mail_until and not self._is_starved(learner.pid, now)
+        wanted = now < self._mail_until and not self._is_starved(learner.pid)
         if wanted != (self.giving_way == learner.pid):
             threads.set_class(learner.pid, os.SCHED_IDLE if wanted else os.SCHED_OTHER)
         self.giving_way = learner.pid if wanted else None
-        self._share_out_cores([learner, *workers], tie=wanted and now < self._learning_until)
+        self._share_out_cores([learner, *workers], tie=wanted)
 
-    def _is_starved(self, pid: int, now: float) -> bool:
+    def _is_starved(self, pid: int) -> bool:
         """Whether it wanted a core at each of the last looks, and had next to none."""
         statuses = threads.statuses(pid)
         if not (cores := [status.last_core for status in statuses if status.wants_core]):
             self._ticks.clear()
             return False
-        self._learning_until, self._learners_core = now + LULL_SECONDS, cores[0]
+        self._learners_core = cores[0]
         self._ticks.append(ticks := sum(status.ticks for status in statuses))
         return len(self._ticks) == STARVED_LOOKS and ticks - self._ticks[0] < STARVED_TICKS
 

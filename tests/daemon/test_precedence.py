@@ -1,5 +1,4 @@
 import os
-import signal
 import subprocess
 import sys
 from contextlib import ExitStack, contextmanager
@@ -99,8 +98,7 @@ def sleepers(count):
         yield [stack.enter_context(start()) for _ in range(count)]
 
 
-@pytest.mark.parametrize("ending", ["mail", "learning"])
-def test_on_two_cores_each_keeps_to_one_while_the_learner_works(class_after, two_cores, ending):
+def test_on_two_cores_each_keeps_to_one_while_mail_flows(class_after, two_cores):
     def cores_after(messages):
         class_after(learner, messages, workers)
         return [sorted(cores_of(process.pid)) for process in (learner, *workers)]
@@ -108,9 +106,7 @@ def test_on_two_cores_each_keeps_to_one_while_the_learner_works(class_after, two
     first, second = two_cores
     with busy_process() as learner, sleepers(2) as workers:
         wait_until(lambda: cores_after(messages=1) == [[first], [second], [first]])
-        if ending == "learning":
-            learner.send_signal(signal.SIGSTOP)
-        wait_until(lambda: cores_after(messages=ending != "mail") == [two_cores] * 3)
+        wait_until(lambda: cores_after(messages=0) == [two_cores] * 3)
 
 
 @pytest.mark.parametrize(("count", "crowded"), [(1, 2), (2, 1)], ids=["one worker", "more cores"])
