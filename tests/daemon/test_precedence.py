@@ -50,12 +50,16 @@ def busy_process():
             process.kill()
 
 
-def test_the_learner_gives_way_for_as_long_as_mail_flows(privileged, node):
-    (learner,) = node.pids("learner")
+def test_the_learner_gives_way_for_as_long_as_mail_flows(privileged, two_cores, node):
+    (learner,), workers = node.pids("learner"), node.pids("worker")
     assert classes_of(learner) == {SCHED_OTHER}
     wait_until(lambda: node.send(ham(1)) and classes_of(learner) == {SCHED_IDLE})
+    wait_until(lambda: node.send(ham(1)) and len(cores_of(learner)) == 1)
+    apart = [[core] for core in two_cores]
+    wait_until(lambda: node.send(ham(1)) and sorted([*cores_of(pid)] for pid in workers) == apart)
     assert node.teach(spam(1)) is Outcome.LEARNED
     wait_until(lambda: classes_of(learner) == {SCHED_OTHER})
+    wait_until(lambda: all(cores_of(pid) == set(two_cores) for pid in (learner, *workers)))
     assert all(classes_of(pid) == {SCHED_OTHER} for pid in node.pids("worker"))
 
 
