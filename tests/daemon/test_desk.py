@@ -147,7 +147,6 @@ def test_a_thread_gives_up_a_reading_that_is_overdue(make_desk, monkeypatch):
         stopped.set()
 
     monkeypatch.setattr(scoring, "read_zones", read_on_and_on)
-    monkeypatch.setattr(scoring, "digest", raise_error)
     assert asyncio.run(make_desk(score_seconds=0.1).score(LARGE * 4, [ANA], "smtp")) is None
     assert stopped.wait(30)
 
