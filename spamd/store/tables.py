@@ -148,8 +148,11 @@ class TableFiles:
     @staticmethod
     def _read(path: str) -> bytes | None:
         try:
-            with open(path, "rb", buffering=0) as file:
-                return file.readall()
+            descriptor = os.open(path, os.O_RDONLY)  # `open` would cost twice as much
+            try:
+                return os.pread(descriptor, os.lseek(descriptor, 0, os.SEEK_END), 0)
+            finally:
+                os.close(descriptor)
         except FileNotFoundError:
             return None
         except OSError as error:
