@@ -4,6 +4,7 @@ A worker has put its record into the pipe before it passes the message on, and t
 the pipe before it looks for one. So no move can overtake the record of its message.
 """
 
+import struct
 import threading
 from collections.abc import Callable
 from itertools import islice
@@ -15,16 +16,20 @@ from spamd.store.deliveries import Delivery
 MAX_WAITING = 100_000  # while the store is busy or down; beyond it, the oldest are dropped
 BATCH = 5000
 
+_NUMBERS = struct.Struct("3d")
+
 
 def encode(user: str, digest: bytes, score: Score, time: float) -> bytes:
     verdict, probability, log_odds = score
-    return f"{digest.hex()} {verdict} {probability} {log_odds} {time} {user}\n".encode()
+    numbers = _NUMBERS.pack(probability, log_odds, time)
+    return f"{digest.hex()} {verdict} {numbers.hex()} {user}\n".encode()
 
 
 def decode(line: bytes) -> Delivery:
-    digest, verdict, probability, log_odds, time, user = line.decode().split(" ", 5)
-    score = Score(Verdict(verdict), float(probability), float(log_odds))
-    return Delivery(user, bytes.fromhex(digest), score, float(time))
+    digest, verdict, numbers, user = line.decode().split(" ", 3)
+    probability, log_odds, time = _NUMBERS.unpack(bytes.fromhex(numbers))
+    score = Score(Verdict(verdict), probability, log_odds)
+    return Delivery(user, bytes.fromhex(digest), score, time)
 
 
 class WaitingDeliveries:

@@ -79,7 +79,7 @@ class Client:
     async def send(self, parts: Iterable[bytes | memoryview], answers: int) -> Reply | None:
         """Send a message, which is then owed so many answers; or return the refusal of DATA."""
         self._write(b"DATA\r\n", 1)
-        reply = await self._next_reply()
+        reply = await self.answer(may_go_on=True)
         if reply.code >= 400:
             return reply
         if reply.code != 354:
@@ -93,10 +93,18 @@ class Client:
         self.messages += 1
         return None
 
-    async def answer(self) -> Reply:
-        """The next reply, which accepts or refuses."""
-        reply = await self._next_reply()
-        if 300 <= reply.code < 400:
+    async def answer(self, *, may_go_on: bool = False) -> Reply:
+        """The next reply. It accepts or refuses, unless it may ask us to go on."""
+        self._wire.restart_clock()
+        while not self._replies.ready:
+            self._replies.feed(await self._wire.read())
+        reply = self._replies.ready.popleft()
+        if reply.code == 421:
+            raise ConnectionError(f"it is closing: {reply}")
+        self._owed -= 1
+        if reply.code >= 400:
+            self.refusals += 1
+        elif reply.code >= 300 and not may_go_on:
             raise ProtocolError(f"it sent {reply} out of turn")
         return reply
 
@@ -106,7 +114,7 @@ class Client:
         self._wire.close()
 
     async def _introduce(self, route: Route) -> None:
-        self._require(220, await self._next_reply(), "the connection")
+        self._require(220, await self.answer(), "the connection")
         await self._greet(route.hello)
         if route.tls:
             if b"STARTTLS" not in self.extensions:
@@ -141,14 +149,3 @@ class Client:
         # for the 250 of a message that the next hop does not have.
         if not self.in_step:
             raise ProtocolError("it hung up, or spoke out of turn")
-
-    async def _next_reply(self) -> Reply:
-        self._wire.restart_clock()
-        while not self._replies.ready:
-            self._replies.feed(await self._wire.read())
-        reply = self._replies.ready.popleft()
-        if reply.code == 421:
-            raise ConnectionError(f"it is closing: {reply}")
-        self._owed -= 1
-        self.refusals += reply.code >= 400
-        return reply

@@ -7,6 +7,7 @@ message costs to relay.
 
 import asyncio
 import logging
+from collections.abc import Awaitable, Callable
 from typing import AnyStr, ClassVar
 
 from aiosmtpd.smtp import SMTP, syntax
@@ -41,7 +42,11 @@ TOO_LONG = Reply.of("500 5.5.2 Line too long")
 class Session(SMTP):
     """Reads commands, and calls `smtp_VERB` for each of `verbs`."""
 
-    verbs: ClassVar[tuple[str, ...]]
+    verbs: ClassVar[tuple[str, ...]] = ()
+    _handlers: ClassVar[dict[str, Callable[["Session", str], Awaitable[None]]]]
+
+    def __init_subclass__(cls) -> None:
+        cls._handlers = {verb: getattr(cls, f"smtp_{verb}") for verb in cls.verbs}
 
     def __init__(self, service: Service) -> None:
         # aiosmtpd's constructor prepares streams, AUTH and hooks, at a tenth of a message's cost.
@@ -115,7 +120,8 @@ class Session(SMTP):
             self.reply(self._service.greeting)
             while not self._over:
                 self._command = self._commands.take() or await self._wait_for_command()
-                await self._obey(self._command)
+                if not self._turned_down(self._command):
+                    await self._handlers[self._command.verb](self, self._command.argument)
                 if len(self._unsent) >= MAX_UNSENT_REPLIES:
                     self.flush()
                     await self._wire.drain()
@@ -152,16 +158,18 @@ class Session(SMTP):
             self._between_commands = False
         return command
 
-    async def _obey(self, command: Command) -> None:
+    def _turned_down(self, command: Command) -> bool:
+        """Reply to a command that is not to be obeyed."""
         if self._finishing and not self.in_transaction and command.verb != "QUIT":
             self.hang_up(SHUTTING_DOWN)
-        elif command.verb in self.verbs:
-            await getattr(self, f"smtp_{command.verb}")(command.argument)
+        elif command.verb in self._handlers:
+            return False
         elif command.verb in WEB_VERBS or self._unknown_commands >= MAX_UNKNOWN_COMMANDS:
             self.hang_up(NOT_SMTP)
         else:
             self._unknown_commands += 1
             self.reply(TOO_LONG if len(command.line) > MAX_COMMAND_BYTES else UNKNOWN)
+        return True
 
     @syntax("HELP [command]")
     async def smtp_HELP(self, arg: str) -> None:
