@@ -61,14 +61,10 @@ class Corpus:
             spamd("learn", f"--{label}", lessons, config=config)
 
     def taught_folder(self):
-        """A new folder with a config, and a `state` that has had the lessons."""
-        folder = self.new_folder()
-        shutil.copytree(self._taught / "state", folder / "state")
-        write_config(folder)
-        return folder
+        """A new folder with a config, and a `state` that has had the lessons.
 
-    @cached_property
-    def _taught(self):
+        It is no copy: Linux maps a table that spamd wrote in huge pages, and a copy in small ones.
+        """
         self.teach(folder := self.new_folder())
         return folder
 
