@@ -9,7 +9,7 @@ from spamd.daemon import deliveries
 from spamd.daemon.board import LOST_DELIVERIES, MESSAGES, UNSCORED, Cause
 from spamd.daemon.control_client import ControlClient
 from spamd.daemon.log import Fields
-from spamd.daemon.scoring import Failure, Scored, Scoring
+from spamd.daemon.scoring import Examined, Failure, Scoring
 from spamd.daemon.shared import Shared
 from spamd.engine.users import Directory
 from spamd.labels import SITE, Label, Outcome, Score
@@ -31,30 +31,29 @@ class Desk:
 
     async def warm_up(self) -> None:
         """Map and check the tables now, so that the first message need not wait for it."""
-        await self._scoring.score(b"Subject: warm\n\nup\n", [SITE], identify=False)
+        await self._scoring.examine(b"Subject: warm\n\nup\n", identify=False)
 
     async def score(self, message: bytes, recipients: Sequence[str], via: str) -> Score | None:
         start = time.perf_counter()
         users = dict.fromkeys(map(self._directory.resolve, recipients))
         known = [user for user in users if user]
         user = known[0] if len(users) == len(known) == 1 else SITE
-        scored = await self._scoring.score(message, [user], identify=bool(known))
-        self._record(known, scored, scored.scores[0])
-        return self._report(via, user, len(message), scored, scored.scores[0], start)
+        examined = await self._scoring.examine(message, identify=bool(known))
+        score = self._score(examined, user, known)
+        return self._report(via, user, len(message), examined, score, start)
 
     async def score_each(
         self, message: bytes, recipients: Sequence[str], via: str
     ) -> list[Score | None]:
         start = time.perf_counter()
         owners = [self._directory.resolve(address) or SITE for address in recipients]
-        users = list(dict.fromkeys(owners))
-        scored = await self._scoring.score(message, users, identify=any(users))
+        examined = await self._scoring.examine(message, identify=any(owners))
         scores: dict[str, Score | None] = {}
-        for user, score in zip(users, scored.scores, strict=True):
+        for user in dict.fromkeys(owners):
             if scores:
-                await asyncio.sleep(0)  # a thousand lines of log must not hold up other mail
-            self._record([user] if user else [], scored, score)
-            scores[user] = self._report(via, user, len(message), scored, score, start)
+                await asyncio.sleep(0)  # a thousand users must not hold up other mail
+            score = self._score(examined, user, [user] if user else [])
+            scores[user] = self._report(via, user, len(message), examined, score, start)
         return [scores[owner] for owner in owners]
 
     def note_oversize(self, via: str) -> None:
@@ -80,23 +79,31 @@ class Desk:
             )
         )
 
-    def _record(self, users: Sequence[str], scored: Scored, score: Score | Failure) -> None:
-        if isinstance(score, Failure):
-            return
-        now = time.time()
-        for user in users:
-            if not self._shared.deliveries.put(deliveries.encode(user, scored.digest, score, now)):
-                self._shared.board.own[LOST_DELIVERIES] += 1
+    def _score(self, examined: Examined, user: str, receivers: Sequence[str]) -> Score | Failure:
+        """The user's score, which goes on record for each of those who receive it."""
+        score = self._scoring.score(examined, user)
+        if isinstance(score, Score):
+            for receiver in receivers:
+                record = deliveries.encode(receiver, examined.digest, score, time.time())
+                if not self._shared.deliveries.put(record):
+                    self._shared.board.own[LOST_DELIVERIES] += 1
+        return score
 
     def _report(
-        self, via: str, user: str, size: int, scored: Scored, score: Score | Failure, start: float
+        self,
+        via: str,
+        user: str,
+        size: int,
+        examined: Examined,
+        score: Score | Failure,
+        start: float,
     ) -> Score | None:
         board, seconds = self._shared.board, time.perf_counter() - start
         board.count_delay(seconds)
         about: Fields = {
             "via": via,
             "user": user or None,
-            "id": scored.message_id,
+            "id": examined.message_id,
             "bytes": size,
             "ms": round(seconds * 1000, 2),
         }

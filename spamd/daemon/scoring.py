@@ -2,7 +2,7 @@
 
 import asyncio
 import signal
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from time import monotonic
@@ -11,6 +11,7 @@ from typing import NamedTuple, TypeVar, TypeVarTuple
 from spamd.daemon.board import Cause
 from spamd.daemon.log import describe
 from spamd.daemon.message_id import message_id
+from spamd.engine.judge import Assessment
 from spamd.engine.scorer import Scorer
 from spamd.errors import StoreError
 from spamd.labels import Score
@@ -33,8 +34,9 @@ class Failure(NamedTuple):
     reason: str
 
 
-class Scored(NamedTuple):
-    scores: Sequence[Score | Failure]  # one for each user
+class Examined(NamedTuple):
+    assessment: Assessment | Failure
+    deadline: float
     message_id: str | None = None
     digest: bytes = b""
 
@@ -57,23 +59,24 @@ class Scoring:
         self._scorer = Scorer(settings)
         signal.signal(signal.SIGALRM, _on_alarm)
 
-    async def score(self, message: bytes, users: Sequence[str], identify: bool) -> Scored:
-        """`identify` asks for the digest too."""
+    async def examine(self, message: bytes, identify: bool) -> Examined:
+        """Do what is the same for all of its users. `identify` asks for the digest too."""
         deadline = monotonic() + self._seconds
         try:
             zones, identity = await self._read(message, identify, deadline)
             assessment = self._step(deadline, self._scorer.assess, zones)
         except Exception as error:
-            return Scored([self._failure(error)] * len(users))
-        scores: list[Score | Failure] = []
-        for user in users:
-            if scores:
-                await asyncio.sleep(0)
-            try:
-                scores.append(self._step(deadline, self._scorer.score_for, assessment, user))
-            except Exception as error:  # one user's damaged table is no other user's loss
-                scores.append(self._failure(error))
-        return Scored(scores, message_id(zones.header), identity)
+            return Examined(self._failure(error), deadline)
+        return Examined(assessment, deadline, message_id(zones.header), identity)
+
+    def score(self, examined: Examined, user: str) -> Score | Failure:
+        """One user's damaged table is no other user's loss."""
+        if isinstance(examined.assessment, Failure):
+            return examined.assessment
+        try:
+            return self._step(examined.deadline, self._scorer.score_for, examined.assessment, user)
+        except Exception as error:
+            return self._failure(error)
 
     async def _read(self, message: bytes, identify: bool, deadline: float) -> tuple[Zones, bytes]:
         if len(message) <= INLINE_BYTES:
