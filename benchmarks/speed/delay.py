@@ -64,12 +64,12 @@ class Delay(Suite):
             direct = quiet(paced(hop, requests, rate, until_quiet(FEW_ROUNDS, most)), FEW_ROUNDS)
             idle = paced(proxy, requests, rate, until_quiet(IDLE_ROUNDS, most))
             with Learning(site.daemon, files) as learning:
-                busy = paced(proxy, requests, rate, lambda _: True, learning.is_over)
+                busy = paced(proxy, requests, rate, learning.goes_on)
             site.check()
         shutil.rmtree(folder)
         usual = [median(one.timings[n].seconds for one in direct) for n in range(len(requests))]
-        whole = busy[:-1] or busy  # the last may be too short for the host's ticks to show
-        kept = quiet(idle, IDLE_ROUNDS), quiet(whole, FEW_ROUNDS)
+        busy = busy[:-1] or busy  # learning ended within the last
+        kept = quiet(idle, IDLE_ROUNDS), quiet(busy, FEW_ROUNDS)
         yield Reading(f"{row}: half of the top rate", rate, "/s")
         bare = added(direct, [0] * len(requests))
         yield Reading(f"{row}: p99 with no proxy", bare.tail, "ms", bare.median, "median")
@@ -79,7 +79,7 @@ class Delay(Suite):
         for title, rounds in (("all", idle + busy), ("quiet", kept[0] + kept[1])):
             stolen = sum(one.stolen_seconds for one in rounds) / sum(one.seconds for one in rounds)
             yield Reading(f"{row}: the host took, in {title} rounds", stolen * 100, "% of a core")
-        for title, rounds in (("idle", idle), ("learning", whole)):
+        for title, rounds in (("idle", idle), ("learning", busy)):
             count = len(quiet(rounds, 0))
             yield Reading(f"{row}: truly quiet rounds, {title}", count, "", len(rounds), "in all")
         yield Reading(f"{row}: time to learn {len(files):,} moves", learning.seconds, "s")
@@ -118,8 +118,8 @@ class Learning:
         self._mover.join()
         assert kind or self._learned.is_set(), "the daemon did not learn all the moves"
 
-    def is_over(self):
-        return not self._follower.is_alive()
+    def goes_on(self, rounds):
+        return not rounds or self._follower.is_alive()
 
     def _move(self):
         for old, new in self._files:

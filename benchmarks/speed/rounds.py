@@ -57,8 +57,8 @@ def flat_out(port, requests, goes_on):
     return rounds
 
 
-def paced(port, requests, rate, goes_on, is_over=lambda: False):
-    """Send at an even rate. `goes_on` is asked before each round, `is_over` after each message."""
+def paced(port, requests, rate, goes_on):
+    """Send at an even rate. `goes_on` is asked before each round."""
     rounds = []
 
     def timetable():
@@ -68,9 +68,6 @@ def paced(port, requests, rate, goes_on, is_over=lambda: False):
             for number in range(len(requests)):
                 yield rounds[-1].timings, number, due
                 due += 1 / rate
-                if is_over():
-                    rounds[-1].end()
-                    return
             rounds[-1].end()
             if rounds[-1].stolen > QUIET:  # any other backlog is the server's own, and stays
                 due = max(due, time.perf_counter())
