@@ -148,9 +148,9 @@ class TableFiles:
     @staticmethod
     def _read(path: str) -> bytes | None:
         try:
-            descriptor = os.open(path, os.O_RDONLY)  # `open` would cost twice as much
+            descriptor = os.open(path, os.O_RDONLY)  # `open` makes three more system calls
             try:
-                return os.pread(descriptor, os.lseek(descriptor, 0, os.SEEK_END), 0)
+                return os.read(descriptor, os.fstat(descriptor).st_size)
             finally:
                 os.close(descriptor)
         except FileNotFoundError:

@@ -70,6 +70,12 @@ def test_a_damaged_personal_table_comes_back(tmp_path, keys, damage):
     assert scores(config) == before
 
 
+def test_a_folder_in_place_of_a_users_table_is_named(tmp_path):
+    (tmp_path / "tables/users" / b"ana".hex()).mkdir(parents=True)
+    with pytest.raises(StoreError, match=r"cannot read .*/616e61: Is a directory"):
+        TableFiles(tmp_path).read_user(b"ana")
+
+
 def test_a_folder_that_cannot_be_searched_does_not_pass_for_a_user_with_no_table(tmp_path):
     (tmp_path / "tables").mkdir()
     assert TableFiles(tmp_path).read_user(b"ana") == b""
