@@ -56,16 +56,17 @@ class Precedence:
 
     def look(self, learner: Child, workers: Sequence[Child]) -> None:
         now = time.monotonic()
-        if now < self._next_look or not self._board.row(learner.row)[MAY_GIVE_WAY]:
+        if now < self._next_look:
             return
         self._next_look = now + LOOK_SECONDS
         if (scoring_time := self._board.total(DELAY_SUM)) != self._scoring_time:
             self._scoring_time, self._mail_until = scoring_time, now + LULL_SECONDS
-        wanted = now < self._mail_until and not self._is_starved(learner.pid)
+        may = bool(self._board.row(learner.row)[MAY_GIVE_WAY])
+        wanted = may and now < self._mail_until and not self._is_starved(learner.pid)
         if wanted != (self.giving_way == learner.pid):
             threads.set_class(learner.pid, os.SCHED_IDLE if wanted else os.SCHED_OTHER)
         self.giving_way = learner.pid if wanted else None
-        self._share_out_cores([learner, *workers], tie=wanted)
+        self._share_out_cores(learner, workers)
 
     def _is_starved(self, pid: int) -> bool:
         """Whether it wanted a core at each of the last looks, and had next to none."""
@@ -77,15 +78,16 @@ class Precedence:
         self._ticks.append(ticks := sum(status.ticks for status in statuses))
         return len(self._ticks) == STARVED_LOOKS and ticks - self._ticks[0] < STARVED_TICKS
 
-    def _share_out_cores(self, children: Sequence[Child], *, tie: bool) -> None:
-        """The learner is the first of them, and stays where it is."""
-        cores, pids = os.sched_getaffinity(0), [child.pid for child in children]
-        tie = tie and len(cores) == CROWDED_CORES < len(pids)
-        if tie and self._tied != set(pids):
+    def _share_out_cores(self, learner: Child, workers: Sequence[Child]) -> None:
+        """The learner stays where it is. Workers that take no new connections go anywhere."""
+        cores = os.sched_getaffinity(0)
+        pids = [learner.pid, *(worker.pid for worker in workers if not worker.told)]
+        tied = set(pids) if self.giving_way and len(cores) == CROWDED_CORES < len(pids) else set()
+        if tied and tied != self._tied:
             in_turn = cycle(sorted(cores, key=lambda core: core != self._learners_core))
             for pid, core in zip(pids, in_turn, strict=False):
                 threads.set_cores(pid, {core})
-        elif not tie:
-            for pid in self._tied.intersection(pids):
-                threads.set_cores(pid, cores)
-        self._tied = set(pids) if tie else set()
+        for child in (learner, *workers):
+            if child.pid in self._tied - tied:
+                threads.set_cores(child.pid, cores)
+        self._tied = tied

@@ -10,6 +10,7 @@ import pytest
 from spamd.daemon.board import DELAY_SUM, MAY_GIVE_WAY, Board
 from spamd.daemon.children import Child
 from spamd.daemon.precedence import Precedence
+from spamd.daemon.worker import RETIRE
 from spamd.labels import Outcome
 from tests.daemon.node import Node
 from tests.support.mail import ham, spam
@@ -64,14 +65,19 @@ def test_the_learner_gives_way_for_as_long_as_mail_flows(privileged, two_cores, 
 
 
 @pytest.fixture
-def class_after(privileged):
-    board = Board()
+def board():
+    return Board()
+
+
+@pytest.fixture
+def class_after(privileged, board):
     precedence = Precedence(board)
     board.row(1)[MAY_GIVE_WAY] = 1
 
-    def look(learner, messages, workers=()):
+    def look(learner, messages, workers=(), retiring=()):
         board.own[DELAY_SUM] += messages / 1000
         children = [Child(worker.pid, "worker", plan=1, row=2) for worker in workers]
+        children += [Child(old.pid, "worker", plan=0, row=3, told=RETIRE) for old in retiring]
         precedence.look(Child(learner.pid, "learner", plan=1, row=1), children)
         return os.sched_getscheduler(learner.pid)
 
@@ -111,6 +117,29 @@ def test_on_two_cores_each_keeps_to_one_while_mail_flows(class_after, two_cores)
     with busy_process() as learner, sleepers(2) as workers:
         wait_until(lambda: cores_after(messages=1) == [[first], [second], [first]])
         wait_until(lambda: cores_after(messages=0) == [two_cores] * 3)
+
+
+def test_a_retiring_worker_is_let_go_and_its_successors_are_kept_apart(class_after, two_cores):
+    def cores_after(*children):
+        class_after(learner, 1, *children)
+        return [sorted(cores_of(process.pid)) for process in (*old, *new)]
+
+    first, second = two_cores
+    with busy_process() as learner, sleepers(2) as old, sleepers(2) as new:
+        wait_until(lambda: cores_after(old) == [[second], [first], two_cores, two_cores])
+        wait_until(lambda: cores_after(new, old) == [two_cores, two_cores, [second], [first]])
+        wait_until(lambda: cores_after(new[:1], old) == [two_cores] * 3 + [[first]])
+
+
+def test_workers_are_let_go_when_a_new_learner_cannot_give_way(class_after, board, two_cores):
+    def cores_after_mail():
+        class_after(learner, 1, workers)
+        return len(cores_of(workers[0].pid))
+
+    with busy_process() as learner, sleepers(2) as workers:
+        wait_until(lambda: cores_after_mail() == 1)
+        board.row(1)[MAY_GIVE_WAY] = 0
+        wait_until(lambda: cores_after_mail() == 2)
 
 
 @pytest.mark.parametrize(("count", "crowded"), [(1, 2), (2, 1)], ids=["one worker", "more cores"])
