@@ -3,8 +3,10 @@
 import asyncio
 import logging
 import socket
+from collections import deque
 from collections.abc import Callable, Sequence
 from functools import partial
+from time import monotonic
 from typing import NamedTuple
 
 from spamd.daemon.board import ACCEPTED, ACCEPTING, CONNECTIONS, Board
@@ -16,7 +18,9 @@ log = logging.getLogger(__name__)
 ProtocolFactory = Callable[[], asyncio.BaseProtocol]
 
 ONE_REQUEST = ("spamc", "http")  # connections too short to be worth placing
-SLACK = 3  # connections; to even out fewer costs more than it gains
+SLACK = 2  # connections
+# Where so many connections end within so long, the load evens out by itself.
+TURNOVER, TURNOVER_SECONDS = 8, 0.1
 YIELD_SECONDS = 0.001
 MAX_YIELDS = 50
 RECOVERY_SECONDS = 0.5
@@ -43,6 +47,7 @@ class Doorman(Gate):
         self._ahead = asyncio.Event()
         self._yields = 0  # since the others last took a connection
         self._taken_by_others = 0.0
+        self._endings = deque([-TURNOVER_SECONDS], maxlen=TURNOVER)
 
     async def open(self, doors: Sequence[Door]) -> None:
         self._doors = doors
@@ -70,6 +75,7 @@ class Doorman(Gate):
 
     def leave(self, connection: Connection) -> None:
         super().leave(connection)
+        self._endings.append(monotonic())
         self._board.own[CONNECTIONS] = len(self)
 
     async def _keep(self, door: Door) -> None:
@@ -78,7 +84,7 @@ class Doorman(Gate):
             self._servers.pop(door).close()
             while door not in self._servers:
                 await _knock_at(door)
-                if self._should_yield():
+                if self._should_yield(len(self)):
                     await asyncio.sleep(YIELD_SECONDS)
                     continue
                 try:
@@ -96,19 +102,19 @@ class Doorman(Gate):
 
     def _take(self, door: Door) -> asyncio.BaseProtocol:
         self._board.own[ACCEPTED] += 1
-        if self._should_yield():
+        if self._should_yield(len(self) + 1):  # this one has yet to reach the gate
             self._ahead.set()  # which wakes the keepers that wait for it now
             self._ahead.clear()
         return door.protocol()
 
-    def _should_yield(self) -> bool:
+    def _should_yield(self, own_load: int) -> bool:
         """Whether a worker with fewer connections should have the next, and may yet take it."""
         board = self._board
-        if len(self) < SLACK:
+        if own_load < SLACK or monotonic() < self._endings[0] + TURNOVER_SECONDS:
             return False
         loads = zip(board.column(CONNECTIONS), board.column(ACCEPTING), strict=False)
         least = min((load for load, accepting in loads if accepting), default=0)
-        if len(self) < least + SLACK:
+        if own_load < least + SLACK:
             return False
         taken_by_others = board.total(ACCEPTED) - board.own[ACCEPTED]
         if taken_by_others != self._taken_by_others:

@@ -75,16 +75,17 @@ def sockets_of(pid):
     return sum(os.readlink(fd).startswith("socket:") for fd in Path(f"/proc/{pid}/fd").iterdir())
 
 
-def test_long_lived_connections_are_shared_evenly(node):
+@pytest.mark.parametrize(("count", "least"), [(4, 1), (24, 10)])
+def test_long_lived_connections_are_shared_evenly(node, count, least):
     def loads():
         return [sockets_of(pid) - idle for pid, idle in before.items()]
 
     before = {pid: sockets_of(pid) for pid in node.pids("worker")}
     with ExitStack() as stack:
         address = ("127.0.0.1", node.ports["smtp"])
-        clients = [stack.enter_context(socket.create_connection(address)) for _ in range(24)]
+        clients = [stack.enter_context(socket.create_connection(address)) for _ in range(count)]
         assert all(client.recv(100).startswith(b"220") for client in clients)
-        assert min(loads()) >= 9
+        assert min(loads()) >= least
 
 
 def test_a_stuck_worker_does_not_keep_the_others_from_accepting(node):
