@@ -174,7 +174,7 @@ class Session(SMTP):
     @syntax("HELP [command]")
     async def smtp_HELP(self, arg: str) -> None:
         self.session = self._create_session()
-        self._smtp_methods = {verb: getattr(self, f"smtp_{verb}") for verb in self.verbs}
+        self._smtp_methods = self._handlers
         await super().smtp_HELP(arg)
 
     @syntax("QUIT")
