@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 
 from benchmarks.speed import rounds as rounds_module
-from benchmarks.speed.rounds import paced, quiet, until_quiet
+from benchmarks.speed.rounds import QUIET, paced, quiet, until_quiet
 
 
 def rounds(*shares):
@@ -12,7 +12,7 @@ def rounds(*shares):
 
 
 def test_every_quiet_round_counts_and_no_other():
-    assert quiet(rounds(0.2, 0.01, 0, 0.02, 0.005), 2) == rounds(0, 0.005, 0.01)
+    assert quiet(rounds(0.2, QUIET, 0, 0.02, 0.001), 2) == rounds(0, 0.001, QUIET)
 
 
 def test_the_next_quietest_make_up_the_number():

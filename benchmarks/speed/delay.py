@@ -25,7 +25,7 @@ MOVES = 10_000
 MOVE_SECONDS = 0.001  # between two: faster than they are learned, yet little load in themselves
 MAILBOXES = 100
 FEW_ROUNDS = 3
-IDLE_ROUNDS = 8
+KEPT_ROUNDS = 8
 MOST_ROUNDS = 40  # in search of quiet ones
 PATIENCE_SECONDS = 600
 
@@ -62,21 +62,21 @@ class Delay(Suite):
             rate = len(requests) / median(one.seconds for one in top) / 2
             wait_for_quiet(site.pid)
             direct = quiet(paced(hop, requests, rate, until_quiet(FEW_ROUNDS, most)), FEW_ROUNDS)
-            idle = paced(proxy, requests, rate, until_quiet(IDLE_ROUNDS, most))
+            idle = paced(proxy, requests, rate, until_quiet(KEPT_ROUNDS, most))
             with Learning(site.daemon, files) as learning:
                 busy = paced(proxy, requests, rate, learning.goes_on)
             site.check()
         shutil.rmtree(folder)
         usual = [median(one.timings[n].seconds for one in direct) for n in range(len(requests))]
         busy = busy[:-1] or busy  # learning ended within the last
-        kept = quiet(idle, IDLE_ROUNDS), quiet(busy, FEW_ROUNDS)
+        kept = quiet(idle, KEPT_ROUNDS), quiet(busy, KEPT_ROUNDS)
         yield Reading(f"{row}: half of the top rate", rate, "/s")
         bare = added(direct, [0] * len(requests))
         yield Reading(f"{row}: p99 with no proxy", bare.tail, "ms", bare.median, "median")
         yield from tails(f"{row}: all rounds", idle, busy, usual)
         yield from tails(f"{row}: quiet rounds", *kept, usual)
         yield from tails(f"{row}: those, with oversleep", *kept, usual, sum)
-        for title, rounds in (("all", idle + busy), ("quiet", kept[0] + kept[1])):
+        for title, rounds in (("all", idle + busy), ("kept idle", kept[0]), ("kept busy", kept[1])):
             stolen = sum(one.stolen_seconds for one in rounds) / sum(one.seconds for one in rounds)
             yield Reading(f"{row}: the host took, in {title} rounds", stolen * 100, "% of a core")
         for title, rounds in (("idle", idle), ("learning", busy)):

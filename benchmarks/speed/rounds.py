@@ -12,7 +12,9 @@ from benchmarks.speed.conversations import converse
 
 SENDERS = 8
 WRITE_BYTES = 2**16
-QUIET = 0.01  # of a core; more could be the whole of a 99th percentile
+# Of a core. At half of the top rate, mail is late for twice as long as a stall lasts. So 0.5% could
+# be the whole of a 99th percentile.
+QUIET = 0.0025
 
 
 class Timing(NamedTuple):
@@ -52,7 +54,7 @@ def flat_out(port, requests, goes_on):
     rounds = []
     while goes_on(rounds):
         rounds.append(Round())
-        send_all(Smtp, port, requests, REUSE)
+        send_all(Smtp, port, requests, REUSE, SENDERS)
         rounds[-1].end()
     return rounds
 
