@@ -19,7 +19,7 @@ ProtocolFactory = Callable[[], asyncio.BaseProtocol]
 
 ONE_REQUEST = ("spamc", "http")  # connections too short to be worth placing
 SLACK = 2  # connections
-# Where so many connections end within so long, the load evens out by itself.
+# Where so many of the others end within so long, the load evens out by itself.
 TURNOVER, TURNOVER_SECONDS = 8, 0.1
 YIELD_SECONDS = 0.001
 MAX_YIELDS = 50
@@ -75,7 +75,8 @@ class Doorman(Gate):
 
     def leave(self, connection: Connection) -> None:
         super().leave(connection)
-        self._endings.append(monotonic())
+        if connection.via not in ONE_REQUEST:
+            self._endings.append(monotonic())
         self._board.own[CONNECTIONS] = len(self)
 
     async def _keep(self, door: Door) -> None:

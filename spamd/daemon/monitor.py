@@ -40,6 +40,8 @@ def parse_request(data: bytes) -> Request | HTTPStatus | None:
 
 
 class Monitor(asyncio.Protocol):
+    via = "http"
+
     def __init__(self, gate: Gate, shared: Shared) -> None:
         self._gate = gate
         self._shared = shared

@@ -18,6 +18,8 @@ Peer = IPv4Address | IPv6Address | None
 
 
 class Connection(Protocol):
+    via: str  # the name of its listener
+
     def finish(self) -> None:
         """Close as soon as no mail is in flight: at once, if there is none."""
 

@@ -24,6 +24,7 @@ def protocol_factory(
 
 
 class LmtpProxy(Dialogue):
+    via = "lmtp"
     verbs = ("LHLO", *COMMON_VERBS)
 
     @syntax("LHLO hostname")
@@ -32,7 +33,7 @@ class LmtpProxy(Dialogue):
 
     async def pass_on(self, message: bytes, recipients: Sequence[Path]) -> None:
         addresses = [recipient.address for recipient in recipients]
-        scores = await self._service.context.desk.score_each(message, addresses, "lmtp")
+        scores = await self._service.context.desk.score_each(message, addresses, self.via)
         replies: dict[int, Reply] = {}
         answered = 0
         for places in _sharing_a_stamp(scores):

@@ -25,6 +25,7 @@ def protocol_factory(
 
 
 class SmtpProxy(Dialogue):
+    via = "smtp"
     verbs = ("EHLO", "HELO", *COMMON_VERBS)
 
     @syntax("EHLO hostname")
@@ -37,7 +38,7 @@ class SmtpProxy(Dialogue):
 
     async def pass_on(self, message: bytes, recipients: Sequence[Path]) -> None:
         addresses = [recipient.address for recipient in recipients]
-        score = await self._service.context.desk.score(message, addresses, "smtp")
+        score = await self._service.context.desk.score(message, addresses, self.via)
         if is_rejected(score, self._service.listener.reject_above):
             self.reply(REJECTED)
         elif not self._wire.broken:  # a sender that cannot hear our 250 will send it again

@@ -42,6 +42,7 @@ TOO_LONG = Reply.of("500 5.5.2 Line too long")
 class Session(SMTP):
     """Reads commands, and calls `smtp_VERB` for each of `verbs`."""
 
+    via: str
     verbs: ClassVar[tuple[str, ...]] = ()
     _handlers: ClassVar[dict[str, Callable[["Session", str], Awaitable[None]]]]
 
