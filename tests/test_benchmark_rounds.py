@@ -51,9 +51,10 @@ def waits(monkeypatch, seconds, stolen):
     [
         ([0.5, 0.2, 0.5], 0, [0.5, 0.2, 0.5] * 2),
         ([0.5, 0.2, 3], 0, [0.5, 0.2, 3, 2.5, 1.7, 3.7]),
-        ([0.5, 0.2, 3], 1, [0.5, 0.2, 3] * 2),
+        ([0.5, 0.2, 3], 2.5, [0.5, 0.2, 3] * 2),
+        ([0.5, 0.2, 3], 0.1, [0.5, 0.2, 3, 2.4, 1.6, 3.6]),
     ],
-    ids=["no backlog", "the server's own backlog stays", "the host's is dropped"],
+    ids=["no backlog", "the server's own backlog stays", "the host's is dropped", "and no more"],
 )
 def test_a_late_message_counts_from_when_it_was_due(monkeypatch, seconds, stolen, expected):
     assert waits(monkeypatch, seconds, stolen) == expected

@@ -71,8 +71,8 @@ def paced(port, requests, rate, goes_on):
                 yield rounds[-1].timings, number, due
                 due += 1 / rate
             rounds[-1].end()
-            if rounds[-1].stolen > QUIET:  # any other backlog is the server's own, and stays
-                due = max(due, time.perf_counter())
+            backlog = max(0, time.perf_counter() - due)
+            due += min(backlog, rounds[-1].stolen_seconds)  # any more is the server's own
 
     def script(turns):
         yield from Smtp.greeting
