@@ -8,6 +8,7 @@ import time
 import uvloop
 
 from spamd.daemon.board import HEARTBEATS, REFRESHED
+from spamd.daemon.heap import bound_spare_memory
 from spamd.daemon.plan import Plan
 
 FINISH = signal.SIGTERM  # close each connection once its mail is through
@@ -16,14 +17,10 @@ HEARTBEAT_SECONDS = 1.0
 POLL_SECONDS = 0.02
 PATIENCE_SECONDS = 2.0
 SWITCH_SECONDS = 0.001  # how long a reading thread may keep the event loop from running
-KEPT_BLOCK_BYTES = 8 * 2**20
 
 
 def run_worker(plan: Plan) -> None:
     sys.setswitchinterval(SWITCH_SECONDS)
-    # Once glibc has freed a block, it keeps up to twice that much free memory: see mallopt(3).
-    # That spares each large message hundreds of page faults.
-    bytes(KEPT_BLOCK_BYTES)
     uvloop.run(Worker(plan).run())
 
 
@@ -40,6 +37,7 @@ class Worker:
         loop.add_signal_handler(FINISH, self._finish)
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [RETIRE, FINISH])
         self._beat()
+        bound_spare_memory()
         await self._wait_for_tables()
         if self._dismissed.is_set():
             return
