@@ -66,7 +66,6 @@ class PlainLines:
         self.enter_line(start)
 
     @cython.cfunc
-    @cython.exceptval(check=False)
     def enter_line(self, start: Py_ssize_t) -> cython.void:
         data = cython.cast(p_const_uchar, self.message)
         found = cython.cast(p_const_uchar, memchr(data + start, ord("\n"), self.end - start))
@@ -98,10 +97,12 @@ class PlainLines:
 
 
 @cython.cfunc
-@cython.exceptval(check=False)
+@cython.exceptval(-1)
 def stripped_end(data: p_const_uchar, start: Py_ssize_t, end: Py_ssize_t) -> Py_ssize_t:
     while end > start and data[end - 1] in b" \t\r\n":
         end -= 1
+        if end & (CHUNK - 1) == 0:
+            pause()
     return end
 
 

@@ -5,6 +5,10 @@ import cython
 from cython import Py_ssize_t, p_const_uchar, p_uchar, uchar
 from cython.cimports.cpython.bytes import PyBytes_FromStringAndSize
 
+from spamd.message.pauses import pause
+
+PAUSE_BYTES = cython.declare(Py_ssize_t, 2**16)
+
 
 def has_bare_line_end(message: bytes) -> bool:
     data = cython.cast(p_const_uchar, message)
@@ -29,6 +33,8 @@ def with_crlf(message: bytes, header_end: Py_ssize_t, names: tuple[bytes, ...]) 
     mended: bytes = PyBytes_FromStringAndSize(cython.NULL, size)
     out = cython.cast(p_uchar, mended)
     for at in range(end):
+        if at & (PAUSE_BYTES - 1) == 0:
+            pause()
         byte: uchar = data[at]
         if is_bare_lf(data, at):
             out[0] = ord("\r")

@@ -8,6 +8,7 @@ from aiosmtpd.smtp import syntax
 
 from spamd.labels import Score
 from spamd.message.stamp import own_fields
+from spamd.servers.aside import aside_if_large
 from spamd.servers.contract import Context
 from spamd.servers.proxy.commands import Path
 from spamd.servers.proxy.dialogue import COMMON_VERBS, Dialogue
@@ -37,9 +38,10 @@ class LmtpProxy(Dialogue):
         replies: dict[int, Reply] = {}
         answered = 0
         for places in _sharing_a_stamp(scores):
+            receivers = [recipients[place] for place in places]
+            copy = await aside_if_large(message, Copy.of, message, scores[places[0]], receivers)
             if self._wire.broken:  # the sender cannot hear of these, and will send them again
                 return
-            copy = Copy.of(message, scores[places[0]], [recipients[place] for place in places])
             replies.update(zip(places, await self._outlet.send_each(copy), strict=True))
             # As early as their order allows: whoever is unanswered in a crash gets a second copy.
             while answered in replies:

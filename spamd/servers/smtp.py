@@ -6,6 +6,7 @@ from functools import partial
 
 from aiosmtpd.smtp import syntax
 
+from spamd.servers.aside import aside_if_large
 from spamd.servers.contract import Context
 from spamd.servers.proxy.commands import Path
 from spamd.servers.proxy.dialogue import COMMON_VERBS, Dialogue
@@ -41,8 +42,10 @@ class SmtpProxy(Dialogue):
         score = await self._service.context.desk.score(message, addresses, self.via)
         if is_rejected(score, self._service.listener.reject_above):
             self.reply(REJECTED)
-        elif not self._wire.broken:  # a sender that cannot hear our 250 will send it again
-            self.reply(await self._outlet.send(Copy.of(message, score, recipients)))
+            return
+        copy = await aside_if_large(message, Copy.of, message, score, recipients)
+        if not self._wire.broken:  # a sender that cannot hear our 250 will send it again
+            self.reply(await self._outlet.send(copy))
 
     def refuse(self, reply: Reply, recipients: Sequence[Path]) -> None:
         self.reply(reply)

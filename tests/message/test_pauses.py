@@ -4,6 +4,7 @@ import pytest
 
 from spamd.message import pauses
 from spamd.message.pauses import OutOfTimeError, within
+from spamd.message.stamp import repaired
 from spamd.message.zones import read_zones
 from tests.support.mail import ham
 
@@ -12,11 +13,11 @@ ATTACHMENT = MULTIPART + b"--b\nContent-Type: image/png\n\n"
 HTML = b"Content-Type: text/html\n\n"
 
 
-def pauses_in(message, monkeypatch):
+def pauses_in(message, monkeypatch, work=read_zones):
     """The clock is read once to set the deadline, and then at each pause."""
     readings = []
     monkeypatch.setattr(pauses, "thread_time", lambda: readings.append(0) or 0)
-    within(1, read_zones, message)
+    within(1, work, message)
     return len(readings) - 1
 
 
@@ -26,11 +27,12 @@ def pauses_in(message, monkeypatch):
         (b"", b"A: b\n"),
         (b"A: b\n", b" folded\n"),
         (b"\n", b"text\n"),
+        (b"\ntext", b" \n"),
         (b"Content-Transfer-Encoding: base64\n\n", b"AAAA"),
         (MULTIPART, b"--b\nContent-Type: a/b\n\n"),
         (ATTACHMENT, b"--c\n"),
     ],
-    ids=["fields", "folds", "text", "one line", "parts", "false boundaries"],
+    ids=["fields", "folds", "text", "white space", "one line", "parts", "false boundaries"],
 )
 def test_reading_pauses_at_least_once_in_64_kb(monkeypatch, start, unit):
     assert pauses_in(start + unit * (2**18 // len(unit)), monkeypatch) >= 4
@@ -43,6 +45,10 @@ def test_reading_pauses_at_least_once_in_64_kb(monkeypatch, start, unit):
 )
 def test_what_is_slow_to_decode_pauses_at_least_once_in_6_kb(monkeypatch, start, unit):
     assert pauses_in(start + unit * (2**16 // len(unit)), monkeypatch) >= 2**16 // 6000
+
+
+def test_mending_line_ends_pauses_at_least_once_in_64_kb(monkeypatch):
+    assert pauses_in(b"\n" + b"abc\n" * 2**16, monkeypatch, repaired) >= 4
 
 
 def test_a_long_step_is_not_begun_if_it_might_overrun(monkeypatch):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from aiosmtpd.smtp import syntax
 
 from spamd.message.stamp import repaired
+from spamd.servers.aside import aside_if_large
 from spamd.servers.gate import is_local
 from spamd.servers.proxy.client import MAX_PIPELINED
 from spamd.servers.proxy.commands import Path, parse_path
@@ -131,7 +132,7 @@ class Dialogue(Session):
             if isinstance(message, Reply):
                 self.refuse(message, self._recipients)
             else:
-                message = repaired(message)
+                message = await aside_if_large(message, repaired, message)
                 await self.pass_on(message, self._recipients)
             self.flush()
             await self._end_transaction()
