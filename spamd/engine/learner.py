@@ -11,6 +11,7 @@ from spamd.engine.recipe import Recipe
 from spamd.engine.site import Site, empty_site
 from spamd.features.views import Views
 from spamd.labels import SITE, Label, Outcome
+from spamd.message.zones import Zones
 from spamd.settings import Limits
 from spamd.store.database import Database
 from spamd.store.fits import Fits
@@ -40,7 +41,8 @@ class Learner:
         self._limits = limits
         self._fitting = Fitting(site, database, ledger)
         self._last_id = int(database.fact("last lesson") or 0)
-        self._untrained: dict[int, tuple[LessonRecord, Views]] = {}
+        # Not their views, which grow to over ten times the size once they are read.
+        self._untrained: dict[int, tuple[LessonRecord, Zones]] = {}
         self._teachers: set[str] = set()
         self._histories: dict[str, list[float]] = {}
 
@@ -63,8 +65,8 @@ class Learner:
         elif not more and self._must_retrace():
             self._retrace()
         elif self._teachers:
-            for record, views in untrained:
-                self._fitting.train(record, views)
+            for record, zones in untrained:
+                self._fitting.train(record, Views(zones))
             self._save()
         self._ledger.accounts.drop()
         return outcomes
@@ -158,7 +160,7 @@ class Learner:
         user, digest, _, source, when, zones = lesson
         record = LessonRecord(user, self._last_id, digest, label, source, when, surprise, sway)
         self._ledger.add(record, zones, views.origin.key if views.origin else 0)
-        self._untrained[record.id] = record, views
+        self._untrained[record.id] = record, zones
         self._teachers.add(user)
 
     def _standing(self, user: str, spam: bool, views: Views) -> tuple[float, float]:
