@@ -25,7 +25,7 @@ def command(settings: Settings, address: str | None, as_json: bool, paths: tuple
     A PATH is a file, a folder, a Maildir, an mbox, or - for standard input.
     """
     user = user_of(settings, address)
-    scorer = open_scorer(settings, user)
+    scorer = open_scorer(settings, user).snapshot(user)
     batch = Batch(settings, paths)
     in_terminal = sys.stdout.isatty()  # where the lines themselves show the progress
     if isinstance(sys.stdout, TextIOWrapper) and not in_terminal:

@@ -35,6 +35,10 @@ class Scorer(Judge):
             and (bool(table) or user == SITE or not self._ledger_has_table(user))
         )
 
+    def snapshot(self, user: str) -> Judge:
+        """This user's tables as they are now, which spares a batch a look for each message."""
+        return _Snapshot(self._settings, self._site(), {user: self._table_of(user)})
+
     def _ledger_has_table(self, user: str) -> bool:
         from spamd.store.database import open_database
         from spamd.store.published import Published
@@ -77,6 +81,18 @@ class Scorer(Judge):
         except DamagedTableError:
             self._files.raise_alarm()
             raise
+
+
+class _Snapshot(Judge):
+    def __init__(self, settings: Settings, site: Site, tables: dict[str, bytes]) -> None:
+        super().__init__(settings)
+        self._held_site, self._tables = site, tables
+
+    def _site(self) -> Site:
+        return self._held_site
+
+    def _personal_table(self, user: str) -> bytes:
+        return self._tables[user]
 
 
 def open_scorer(settings: Settings, user: str = SITE) -> Scorer:

@@ -153,3 +153,15 @@ def test_over_a_cap_the_oldest_of_the_commoner_label_expire(tmp_path, limits):
     kept = [record.digest for record, _ in trainer.ledger.excerpts(ANA)]
     assert 3 <= len(kept) <= 8
     assert kept == [each.digest for each in (*ham[::-1][: len(kept) - 1], spam)]
+
+
+@pytest.mark.parametrize("user", [SITE, ANA])
+def test_a_snapshot_keeps_its_scores_while_the_scorer_follows_lessons(tmp_path, user):
+    config, message = settings_from({"state_dir": str(tmp_path)}), mail.ham(99)
+    trainer, scorer = Trainer(config), Scorer(config)
+    trainer.apply(both_labels(20))
+    trainer.apply([lesson(mail.ham(30), "spam", ANA)])
+    before, snapshot = score(scorer, message, user), scorer.snapshot(user)
+    trainer.apply([lesson(message, "spam", user)])
+    trainer.close()
+    assert score(snapshot, message, user) == before != score(scorer, message, user)
