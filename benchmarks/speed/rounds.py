@@ -72,7 +72,7 @@ def paced(port, requests, rate, goes_on):
                 due += 1 / rate
             rounds[-1].end()
             backlog = max(0, time.perf_counter() - due)
-            due += min(backlog, rounds[-1].stolen_seconds)  # any more is the server's own
+            due += min(backlog, rounds[-1].stolen_seconds)  # the most that is the host's doing
 
     def script(turns):
         yield from Smtp.greeting

@@ -19,7 +19,7 @@ ProtocolFactory = Callable[[], asyncio.BaseProtocol]
 
 ONE_REQUEST = ("spamc", "http")  # connections too short to be worth placing
 SLACK = 2  # connections
-# Where so many of the others end within so long, the load evens out by itself.
+# Where so many placed connections end within so long, the load evens out by itself.
 TURNOVER, TURNOVER_SECONDS = 8, 0.1
 YIELD_SECONDS = 0.001
 MAX_YIELDS = 50

@@ -1,4 +1,7 @@
+import platform
 from contextlib import ExitStack
+
+import pytest
 
 from benchmarks.usage import memory_bytes
 from spamd.daemon.heap import SPARE_BYTES
@@ -11,6 +14,7 @@ BURST = 40
 MESSAGE = ham(1) + b"a line\r\n" * 2**18
 
 
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="needs glibc")
 def test_a_worker_gives_back_the_memory_of_a_burst(tmp_path, hop):
     with Node(tmp_path, hop, workers=1) as node, ExitStack() as stack:
         (worker,), port = node.pids("worker"), node.ports["spamc"]

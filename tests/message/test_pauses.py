@@ -47,7 +47,7 @@ def test_what_is_slow_to_decode_pauses_at_least_once_in_6_kb(monkeypatch, start,
     assert pauses_in(start + unit * (2**16 // len(unit)), monkeypatch) >= 2**16 // 6000
 
 
-def test_mending_line_ends_pauses_at_least_once_in_64_kb(monkeypatch):
+def test_copying_with_mended_line_ends_pauses_at_least_once_in_64_kb(monkeypatch):
     assert pauses_in(b"\n" + b"abc\n" * 2**16, monkeypatch, repaired) >= 4
 
 

@@ -49,6 +49,13 @@ def test_each_command(server, command, score, spam_field, body):
     assert server.desk.scored == [(PLAIN, [], "spamc")]
 
 
+@pytest.mark.parametrize("search_bytes", range(1, 12))
+def test_the_end_of_the_header_is_found_across_steps(server, monkeypatch, search_bytes):
+    monkeypatch.setattr("spamd.servers.spamc.reply.SEARCH_BYTES", search_bytes)
+    body = ask(server.port, "HEADERS", PLAIN + b"\n\nmore\r\n").body
+    assert body == FIELDS + PLAIN.removesuffix(b"Noon?\r\n")
+
+
 def test_ping_and_skip(server):
     assert exchange(server.port, b"PING SPAMC/1.5\r\n\r\n") == b"SPAMD/1.5 0 PONG\r\n"
     assert exchange(server.port, b"SKIP SPAMC/1.5\r\n\r\n") == b""

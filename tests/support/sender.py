@@ -2,6 +2,7 @@
 
 import re
 import socket
+import struct
 
 OUR_FIELDS = re.compile(rb"(?:X-Spam-Probability: ([\d.]+)\r\n)?X-Spam-Verdict: (\w+)\r\n")
 
@@ -42,6 +43,11 @@ class Sender:
     def close(self):
         self._lines.close()
         self.socket.close()
+
+    def vanish(self):
+        """Close with a reset, which the server can tell from a half-close."""
+        self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        self.close()
 
     def write(self, data):
         self.socket.sendall(data)

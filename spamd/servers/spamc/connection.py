@@ -8,7 +8,6 @@ from spamd.errors import InputError, ProtocolError, SpamdError
 from spamd.labels import Label, Outcome
 from spamd.message.envelope import without_envelope
 from spamd.message.fields import looks_like_mail
-from spamd.servers.aside import aside_if_large
 from spamd.servers.contract import Context
 from spamd.servers.gate import Admission
 from spamd.servers.gated import GatedProtocol
@@ -97,9 +96,7 @@ class SpamcConnection(GatedProtocol):
         score = await self.context.desk.score(request.message, recipients, self.via)
         points = reply.points(score, self.context.settings.thresholds.spam)
         finding = Finding(score, points, is_rejected(score, self._listener.reject_above))
-        self._reply(
-            await aside_if_large(request.message, reply.answer, request, mbox_line, finding)
-        )
+        self._reply(await reply.answer(request, mbox_line, finding))
 
     async def _teach(self, request: Request, label: Label | None) -> None:
         try:

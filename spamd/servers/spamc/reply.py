@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from spamd.labels import Score, Verdict
 from spamd.message.stamp import own_fields, stamped
+from spamd.servers.aside import aside_if_large
 from spamd.servers.spamc.request import Command, Request
 
 Pieces = list[bytes | memoryview]
@@ -15,6 +16,7 @@ PONG = b"SPAMD/1.5 0 PONG\r\n"
 OK = "SPAMD/1.1 0 EX_OK\r\n"
 SPAM_POINTS = 5.0
 MAX_POINTS = 999.9
+SEARCH_BYTES = 2**16  # at a time, since a search shuts out other threads
 
 # Where libspamc cuts the original, to join its body to the reply to HEADERS.
 _HEADER_END = re.compile(rb"\r\n\r\n|\n\n")
@@ -55,19 +57,17 @@ def told(field: str | None) -> bytes:
     return (f"{OK}{field}: local\r\n\r\n" if field else f"{OK}\r\n").encode()
 
 
-def answer(request: Request, mbox_line: bytes, finding: Finding) -> Pieces:
+async def answer(request: Request, mbox_line: bytes, finding: Finding) -> Pieces:
     is_spam = finding.points >= SPAM_POINTS
     head = f"{OK}Spam: {is_spam} ; {finding.points:z.1f} / {SPAM_POINTS}\r\n"
     body: Pieces = []
     match request.command:
         case Command.CHECK:
             return [f"{head}\r\n".encode()]
-        case Command.PROCESS:
-            body = [mbox_line, *stamped(request.message, finding.score)]
-        case Command.HEADERS:
-            end = _HEADER_END.search(request.message)
-            header = request.message[: end.end()] if end else request.message
-            body = [mbox_line, *stamped(header, finding.score)]
+        case Command.PROCESS | Command.HEADERS:
+            stamp = stamped if request.command is Command.PROCESS else _stamped_header
+            message = request.message
+            body = [mbox_line, *await aside_if_large(message, stamp, message, finding.score)]
         case Command.SYMBOLS:
             body = [_symbols(finding)]
         case Command.REPORT:
@@ -78,6 +78,13 @@ def answer(request: Request, mbox_line: bytes, finding: Finding) -> Pieces:
     if request.version >= (1, 3) or request.command in (Command.PROCESS, Command.HEADERS):
         head += f"Content-length: {sum(map(len, body))}\r\n"
     return [f"{head}\r\n".encode(), *body]
+
+
+def _stamped_header(message: bytes, score: Score | None) -> Pieces:
+    for start in range(0, len(message), SEARCH_BYTES):
+        if end := _HEADER_END.search(message, start, start + SEARCH_BYTES + len(b"\n\r\n")):
+            return stamped(message[: end.end()], score)
+    return stamped(message, score)
 
 
 def _symbols(finding: Finding) -> bytes:

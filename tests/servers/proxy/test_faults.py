@@ -1,7 +1,6 @@
 """Whatever fails, the sender hears 250 only for what the next hop has."""
 
 import socket
-import struct
 
 import pytest
 
@@ -205,8 +204,7 @@ def test_a_sender_that_is_gone_by_the_end_of_scoring_gets_no_duplicate(proxy):
     sender.start_data()
     sender.write(stuffed(ham(1)))
     wait_until(lambda: proxy.desk.scored)
-    sender.socket.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
-    sender.close()
+    sender.vanish()
     other.say("QUIT", expect=221)
     proxy.desk.may_score.set()
     proxy.wait_until_idle()
