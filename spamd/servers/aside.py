@@ -8,7 +8,8 @@ from typing import TypeVar, TypeVarTuple
 T = TypeVar("T")
 Ts = TypeVarTuple("Ts")
 
-LARGE_BYTES = 2**20  # at worst, each megabyte takes 10 ms
+# At worst, each megabyte takes 10 ms. Under load, the way to a thread and back takes 1 or 2.
+LARGE_BYTES = 4 * 2**20
 
 _threads = ThreadPoolExecutor(2, "stamping")  # they start at first use, and so in a worker
 
