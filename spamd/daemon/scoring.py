@@ -18,14 +18,14 @@ from spamd.labels import Score
 from spamd.message.digest import digest, digest_in_steps
 from spamd.message.pauses import OutOfTimeError, within
 from spamd.message.zones import Zones, read_zones
+from spamd.servers.aside import LARGE_BYTES
 from spamd.settings import Settings
 
 T = TypeVar("T")
 Ts = TypeVarTuple("Ts")
 
-# Beyond either of these, a thread reads the message. Below them, handing it over would not pay.
+# Beyond this, or LARGE_BYTES, a thread reads the message. Below them, that would not pay.
 INLINE_SECONDS = 0.005  # the thread then starts again
-INLINE_BYTES = 4 * 2**20
 THREADS = 2
 
 
@@ -79,7 +79,7 @@ class Scoring:
             return self._failure(error)
 
     async def _read(self, message: bytes, identify: bool, deadline: float) -> tuple[Zones, bytes]:
-        if len(message) <= INLINE_BYTES:
+        if len(message) <= LARGE_BYTES:
             with suppress(OutOfTimeError):
                 zones = self._step(deadline, within, INLINE_SECONDS, read_zones, message)
                 return zones, await _digest(message) if identify else b""

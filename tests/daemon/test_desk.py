@@ -120,7 +120,7 @@ def test_the_loop_runs_on_while_a_thread_reads(make_desk, monkeypatch):
     desk, begun, released = make_desk(), threading.Event(), threading.Event()
 
     def read_when_released(message):
-        if len(message) > scoring.INLINE_BYTES:
+        if len(message) > scoring.LARGE_BYTES:
             begun.set()
             assert released.wait(30)
         return read_zones(message)
