@@ -5,6 +5,9 @@ import re
 from encodings.aliases import aliases
 from functools import lru_cache
 
+import cython
+from cython import Py_ssize_t, p_const_uchar
+
 from spamd.message.pauses import pause
 
 UNKNOWN = ""
@@ -68,8 +71,18 @@ def as_utf8(data: bytes, codec: str) -> bytes:
         return data
     if codec in (UNKNOWN, "utf_8") and is_utf8(data):
         return data
-    pause(len(data) * BAD_BYTE_SECONDS)
+    pause((len(data) if codec in NOT_ASCII else count_beyond_ascii(data)) * BAD_BYTE_SECONDS)
     return data.decode(codec or "cp1252", "replace").encode(errors="replace")
+
+
+@cython.cfunc
+def count_beyond_ascii(text: bytes) -> Py_ssize_t:
+    data = cython.cast(p_const_uchar, text)
+    count: Py_ssize_t = 0
+    at: Py_ssize_t
+    for at in range(len(text)):
+        count += data[at] >> 7
+    return count
 
 
 def is_utf8(data: bytes) -> bool:
