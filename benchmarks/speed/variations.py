@@ -34,4 +34,5 @@ def varied_lessons(corpus):
         letters = bytes(draw.sample(ascii_lowercase.encode(), SHUFFLED_LETTERS))
         swap = bytes.maketrans(letters, letters[1:] + letters[:1])
         zones = Zones(header, text.translate(swap), markup.translate(swap))
-        yield Lesson(SITE, draw.randbytes(16), label, Source.COMMAND, time.time(), zones)
+        digest = draw.randbytes(16)
+        yield Lesson(SITE, digest, digest, label, Source.COMMAND, time.time(), zones)

@@ -15,7 +15,7 @@ from spamd.errors import ConfigError, InputError
 from spamd.labels import SITE
 from spamd.mailboxes.filed import all_messages
 from spamd.mailboxes.files import read_message
-from spamd.message.digest import digest
+from spamd.message.digest import brief_digest, digest
 from spamd.message.fields import field_values
 from spamd.message.stamp import stamped_verdict
 from spamd.reports.wording import counted
@@ -108,6 +108,6 @@ def _histories(
         delivery, lessons = None, []
         if has_ledger(settings):
             with closing(Trainer(settings)) as store:
-                delivery = store.deliveries.find(user, key)
+                delivery = store.deliveries.find(user, brief_digest(message))
                 lessons = [found for who in (user, SITE) if (found := store.ledger.find(who, key))]
         yield History(folders, path, delivery, stamped_verdict(message), lessons), message

@@ -84,7 +84,7 @@ class Desk:
         score = self._scoring.score(examined, user)
         if isinstance(score, Score):
             for receiver in receivers:
-                record = deliveries.encode(receiver, examined.digest, score, time.time())
+                record = deliveries.encode(receiver, examined.brief_digest, score, time.time())
                 if not self._shared.deliveries.put(record):
                     self._shared.board.own[LOST_DELIVERIES] += 1
         return score

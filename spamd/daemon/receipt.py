@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 class Receipt(NamedTuple):
     user: str
-    digest: bytes
+    brief_digest: bytes
     label: Label | None
     source: Source
     outcome: Outcome
@@ -19,11 +19,11 @@ class Receipt(NamedTuple):
 
     @classmethod
     def of(cls, lesson: "Lesson", outcome: Outcome) -> Self:
-        identifier = message_id(lesson.zones.header)
-        return cls(lesson.user, lesson.digest, lesson.label, lesson.source, outcome, identifier)
+        user, _, brief_digest, label, source, _, zones = lesson
+        return cls(user, brief_digest, label, source, outcome, message_id(zones.header))
 
     def to_json(self) -> list[object]:
-        return [self.user, self.digest.hex(), *self[2:]]
+        return [self.user, self.brief_digest.hex(), *self[2:]]
 
     @classmethod
     def from_json(cls, row: object) -> Self:

@@ -15,7 +15,7 @@ from spamd.engine.judge import Assessment
 from spamd.engine.scorer import Scorer
 from spamd.errors import StoreError
 from spamd.labels import Score
-from spamd.message.digest import digest, digest_in_steps
+from spamd.message.digest import brief_digest
 from spamd.message.pauses import OutOfTimeError, within
 from spamd.message.zones import Zones, read_zones
 from spamd.servers.aside import LARGE_BYTES
@@ -38,7 +38,7 @@ class Examined(NamedTuple):
     assessment: Assessment | Failure
     deadline: float
     message_id: str | None = None
-    digest: bytes = b""
+    brief_digest: bytes = b""
 
 
 class _Overdue(BaseException):
@@ -60,7 +60,7 @@ class Scoring:
         signal.signal(signal.SIGALRM, _on_alarm)
 
     async def examine(self, message: bytes, identify: bool) -> Examined:
-        """Do what is the same for all of its users. `identify` asks for the digest too."""
+        """Do what is the same for all of its users. `identify` asks for the brief digest too."""
         deadline = monotonic() + self._seconds
         try:
             zones, identity = await self._read(message, identify, deadline)
@@ -79,14 +79,12 @@ class Scoring:
             return self._failure(error)
 
     async def _read(self, message: bytes, identify: bool, deadline: float) -> tuple[Zones, bytes]:
+        def read(message: bytes) -> tuple[Zones, bytes]:
+            return read_zones(message), brief_digest(message) if identify else b""
+
         if len(message) <= LARGE_BYTES:
             with suppress(OutOfTimeError):
-                zones = self._step(deadline, within, INLINE_SECONDS, read_zones, message)
-                return zones, await _digest(message) if identify else b""
-
-        def read(message: bytes) -> tuple[Zones, bytes]:
-            return read_zones(message), digest(message) if identify else b""
-
+                return self._step(deadline, within, INLINE_SECONDS, read, message)
         async with asyncio.timeout(deadline - monotonic()):
             # The timeout ends only our wait. `within` ends the thread's work.
             job = self._threads.submit(within, self._seconds, read, message)
@@ -111,10 +109,3 @@ class Scoring:
             return Failure(Cause.TIMEOUT, f"took over limits.score_seconds ({self._seconds})")
         cause = Cause.TABLES if isinstance(error, StoreError) else Cause.ERROR
         return Failure(cause, describe(error))
-
-
-async def _digest(message: bytes) -> bytes:
-    steps = digest_in_steps(message)
-    while not (result := next(steps)):
-        await asyncio.sleep(0)
-    return result

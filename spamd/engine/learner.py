@@ -121,7 +121,7 @@ class Learner:
         self._retrain(self.site.summary.recipe, shuffled, before)
 
     def _take(self, lesson: Lesson) -> Outcome:
-        user, digest, label, source, when, _ = lesson
+        user, digest, _, label, source, when, _ = lesson
         known = self._ledger.find(user, digest)
         if label is None:
             self._ledger.mark_forgotten(user, digest, when)
@@ -157,7 +157,7 @@ class Learner:
         views = Views(lesson.zones)
         surprise, sway = self._standing(lesson.user, label is Label.SPAM, views)
         self._last_id += 1
-        user, digest, _, source, when, zones = lesson
+        user, digest, _, _, source, when, zones = lesson
         record = LessonRecord(user, self._last_id, digest, label, source, when, surprise, sway)
         self._ledger.add(record, zones, views.origin.key if views.origin else 0)
         self._untrained[record.id] = record, zones

@@ -2,26 +2,41 @@
 
 from collections.abc import Iterator
 from hashlib import sha256
+from itertools import chain
 
-from spamd.message.body import plain_chunks
+from spamd.message.body import last_lines, plain_chunks
 from spamd.message.header import first_values
 from spamd.message.stamp import split_as_stamped
 
 IDENTIFYING_FIELDS = (b"message-id", b"from", b"date", b"subject")
 DIGEST_BYTES = 16
+BRIEF_LAST_LINES = 100
 
 
 def digest(message: bytes) -> bytes:
-    return b"".join(digest_in_steps(message))
+    """Of the whole body. It names a lesson."""
+    _, whole = digests(message)
+    return whole
 
 
-def digest_in_steps(message: bytes) -> Iterator[bytes]:
-    """Empty bytes between the chunks of the body, and then the digest."""
+def brief_digest(message: bytes) -> bytes:
+    """Of the body's first chunk and last lines. It names a delivery, which mail waits for."""
+    return next(digests(message))
+
+
+def digests(message: bytes) -> Iterator[bytes]:
+    """The brief one and then the whole. They are the same for a body of one chunk."""
     message, header_end, body_start = split_as_stamped(message)
     values = first_values(message, 0, header_end, IDENTIFYING_FIELDS)
-    hasher = sha256(b"".join([values.get(name, b"") + b"\n" for name in IDENTIFYING_FIELDS]))
-    for number, chunk in enumerate(plain_chunks(message, body_start, len(message))):
-        if number:
-            yield b""
-        hasher.update(chunk)
-    yield hasher.digest()[:DIGEST_BYTES]
+    whole = sha256(b"".join([values.get(name, b"") + b"\n" for name in IDENTIFYING_FIELDS]))
+    chunks = plain_chunks(message, body_start, len(message))
+    whole.update(next(chunks, b""))
+    brief = whole.copy()
+    if second := next(chunks, b""):
+        tail = last_lines(message, body_start, BRIEF_LAST_LINES)
+        for chunk in plain_chunks(message, tail, len(message)):
+            brief.update(chunk)
+    yield brief.digest()[:DIGEST_BYTES]
+    for chunk in chain([second], chunks):
+        whole.update(chunk)
+    yield whole.digest()[:DIGEST_BYTES]

@@ -15,7 +15,7 @@ MAX_RECORDS = 5_000_000  # about 600 MB, so that a flood of made-up recipients c
 
 class Delivery(NamedTuple):
     user: str
-    digest: bytes
+    digest: bytes  # the brief one
     score: Score
     time: float
 

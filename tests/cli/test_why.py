@@ -30,8 +30,9 @@ def why(config, *arguments, **options):
     return spamd("why", "--user", ANA, *arguments, config=config, **options)
 
 
-def test_it_tells_of_the_delivery_the_rescue_and_today(tmp_path, config, maildir):
-    port = free_port()
+@pytest.mark.parametrize("more", [b"", OFFER[-40:] * 4000], ids=["short", "long"])
+def test_it_tells_of_the_delivery_the_rescue_and_today(tmp_path, config, maildir, more):
+    offer, port = OFFER + more, free_port()
     keys = {
         "maildir": maildir.with_name("{address}"),
         "smtp": {"listen": f"127.0.0.1:{port}", "deliver": "maildir"},
@@ -42,9 +43,9 @@ def test_it_tells_of_the_delivery_the_rescue_and_today(tmp_path, config, maildir
         return json.loads(why(config, "--json", OFFER_ID).stdout)
 
     with Daemon(tmp_path, workers=1, **keys) as daemon:
-        score = daemon.score(OFFER, ANA)
+        score = daemon.score(offer, ANA)
         with smtplib.SMTP("127.0.0.1", port, "client.example") as client:
-            client.sendmail("bo@example.net", [ANA], OFFER)
+            client.sendmail("bo@example.net", [ANA], offer)
         delivery = wait_until(lambda: story()["delivery"])
         assert delivery["log_odds"] == pytest.approx(score["log_odds"])
         assert (story()["folders"], story()["lessons"]) == (["Junk"], [])

@@ -20,7 +20,7 @@ from spamd.engine.trainer import Trainer
 from spamd.engine.users import Directory
 from spamd.errors import StoreError
 from spamd.labels import SITE, Label, Source
-from spamd.message.digest import digest
+from spamd.message.digest import brief_digest
 from spamd.message.pauses import OutOfTimeError, pause
 from spamd.message.zones import read_zones
 from spamd.settings import settings_from
@@ -98,8 +98,8 @@ def test_t8_a_failed_score_is_none_and_the_log_and_metrics_say_why(
 
 @pytest.mark.parametrize(
     ("mail", "recipients"),
-    [(SLOW, [ANA]), (LARGE, [ANA]), (LARGE * 4, [ANA]), (ham(1), CROWD)],
-    ids=["slow to read", "large", "huge", "for many"],
+    [(SLOW, [ANA]), (LARGE * 4, [ANA]), (ham(1), CROWD)],
+    ids=["slow to read", "huge", "for many"],
 )
 def test_other_mail_overtakes_a_long_job(make_desk, shared, mail, recipients):
     desk, finished = make_desk(), []
@@ -113,7 +113,7 @@ def test_other_mail_overtakes_a_long_job(make_desk, shared, mail, recipients):
 
     asyncio.run(scenario())
     assert finished == [ham(2), mail]
-    assert WaitingDeliveries(shared.deliveries).find(recipients[0], digest(mail))
+    assert WaitingDeliveries(shared.deliveries).find(recipients[0], brief_digest(mail))
 
 
 def test_the_loop_runs_on_while_a_thread_reads(make_desk, monkeypatch):
@@ -168,7 +168,7 @@ def test_users_who_were_scored_in_time_keep_their_scores(make_desk, shared, monk
     assert first
     assert not any(others)
     assert shared.board.total(board.UNSCORED[Cause.TIMEOUT]) == len(others)
-    assert WaitingDeliveries(shared.deliveries).find(ANA, digest(ham(1)))
+    assert WaitingDeliveries(shared.deliveries).find(ANA, brief_digest(ham(1)))
     assert asyncio.run(desk.score(ham(2), [ANA], "smtp"))
 
 
@@ -210,7 +210,7 @@ def test_each_user_among_the_recipients_gets_one_record(make_desk, shared, metho
     recipients = [ANA, "Ana+shop@EXAMPLE.org", CY, '"../x"@example.org']
     asyncio.run(method(make_desk(), ham(1), recipients, "smtp"))
     waiting = WaitingDeliveries(shared.deliveries)
-    assert all(waiting.find(user, digest(ham(1))) for user in (ANA, CY))
+    assert all(waiting.find(user, brief_digest(ham(1))) for user in (ANA, CY))
     assert len(waiting) == 2
 
 

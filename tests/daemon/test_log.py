@@ -42,7 +42,8 @@ def test_a_value_cannot_pass_for_another_field():
 
 
 def test_one_line_for_a_message_and_one_for_a_lesson_with_none_of_its_text(tmp_path, hop):
-    mail = message("zebra", "quagga", fields="Message-ID: <\x1b[2J\u202e@example.net>\n")
+    body = "quagga\n" * 20_000  # so long that its delivery and its lesson have different digests
+    mail = message("zebra", body, fields="Message-ID: <\x1b[2J\u202e@example.net>\n")
     with Node(tmp_path, hop, log_format="json") as node:
         node.send(mail)
         node.teach(mail)

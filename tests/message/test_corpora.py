@@ -10,7 +10,7 @@ import pytest
 from spamd.mailboxes.files import read_message
 from spamd.message import budgets
 from spamd.message.characters import tidy
-from spamd.message.digest import digest
+from spamd.message.digest import digests
 from spamd.message.html_text import read_html
 from spamd.message.mime import parts_of
 from spamd.message.stamp import repaired
@@ -61,7 +61,7 @@ def test_l10_every_message_is_read_and_is_the_same_once_relayed(corpus, name):
         zones = read_zones(message)
         assert zones.header.decode()
         assert b"".join(zones).decode()
-        assert (digest(relayed), read_zones(relayed)) == (digest(message), zones)
+        assert (*digests(relayed), read_zones(relayed)) == (*digests(message), zones)
 
 
 def test_the_text_agrees_with_the_expected_parses(corpus, monkeypatch):

@@ -1,9 +1,10 @@
 import re
+from hashlib import sha256
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 
-from spamd.message.digest import digest
+from spamd.message.digest import brief_digest, digest, digests
 from spamd.message.stamp import repaired
 from spamd.message.zones import read_zones
 from tests.message.building import HEADER, any_mail, multipart, part, sent
@@ -19,7 +20,7 @@ DELIVERY = (
 
 
 def view(message):
-    return digest(message), read_zones(message)
+    return *digests(message), read_zones(message)
 
 
 def rebuilt_by_a_milter(message):
@@ -73,3 +74,32 @@ def test_l4_the_body_and_each_identifying_field_count():
     others = [message.replace(b"%d" % number, b"x") for number in range(1, 7)]
     assert len({digest(each) for each in [message, *others]}) == 7
     assert len(digest(message)) == 16
+
+
+@settings(max_examples=50)
+@given(any_mail)
+def test_l10_relaying_keeps_the_brief_digest_whatever_the_last_lines_are(ending):
+    message = HEADER + b"\n" + b"a line\n" * 10_000 + ending
+    assert brief_digest(sent(repaired(message))) == brief_digest(message) != digest(message)
+
+
+def test_the_brief_digest_leaves_out_only_the_middle_of_a_long_body():
+    filler = b"a line\n" * 10_000
+    message = b"Subject: 1\n\n2\n" + filler + b"3\n" + filler + b"4\n" + b"a line\n\n" * 99
+    others = [message.replace(b"%d" % number, b"x") for number in range(1, 5)]
+    same = [brief_digest(other) == brief_digest(message) for other in others]
+    assert same == [False, False, True, False]
+    assert digest(others[2]) != digest(message)
+
+
+def test_both_digests_are_the_same_up_to_64_kb_of_body():
+    message = HEADER + b"\n" + b"a" * 2**16
+    assert brief_digest(message) == digest(message)
+    assert brief_digest(message + b"b") != digest(message + b"b")
+
+
+def test_the_digest_of_a_long_message_stays_as_stores_hold_it():
+    message = b"Message-ID: <1>\r\nSubject: 2\r\n\r\n" + b"a line \r\n" * 30_000
+    assert (
+        digest(message) == sha256(b"<1>\n\n\n2\n" + b"a line\n" * 29_999 + b"a line").digest()[:16]
+    )

@@ -3,6 +3,7 @@ import signal
 import pytest
 
 from spamd.message import pauses
+from spamd.message.digest import brief_digest
 from spamd.message.pauses import OutOfTimeError, within
 from spamd.message.stamp import repaired
 from spamd.message.zones import read_zones
@@ -57,6 +58,23 @@ def test_a_long_step_is_not_begun_if_it_might_overrun(monkeypatch):
     assert within(0.005, read_zones, start + b"\xff" * 1000).text
     with pytest.raises(OutOfTimeError):
         within(0.005, read_zones, start + b"\xff" * 2**20)
+
+
+def test_a_long_text_with_few_accents_is_no_long_step(monkeypatch):
+    monkeypatch.setattr(pauses, "thread_time", lambda: 0)
+    message = b"Content-Type: text/plain; charset=iso-8859-1\n\n" + b"word " * 2**17 + b"caf\xe9"
+    assert within(0.005, read_zones, message).text.endswith("café".encode())
+
+
+def test_the_brief_digest_takes_as_many_steps_for_any_number_of_lines(monkeypatch):
+    small, large = (b"\n" + b"AAAA\n" * 2**power for power in (16, 20))
+    assert pauses_in(small, monkeypatch, brief_digest) == pauses_in(
+        large, monkeypatch, brief_digest
+    )
+
+
+def test_the_brief_digest_pauses_in_a_long_last_line(monkeypatch):
+    assert pauses_in(b"\n" + b"A" * 2**20, monkeypatch, brief_digest) >= 2 * 16
 
 
 def test_the_interpreter_gets_control_in_a_pause():

@@ -14,7 +14,7 @@ from spamd.mailboxes.watcher.outbox import Outbox, Teacher
 from spamd.mailboxes.watcher.records import Entry, Step, copy_key
 from spamd.mailboxes.watcher.rules import Sighting, lesson_of
 from spamd.mailboxes.watcher.unfinished import LONGEST_WAIT_SECONDS, is_unfinished, try_opening
-from spamd.message.digest import digest
+from spamd.message.digest import digests
 from spamd.message.stamp import stamped_verdict
 from spamd.settings import Settings
 
@@ -55,15 +55,15 @@ class Examiner:
         message = self._read(listing.paths[entry.name], status)
         if message is None:
             return False
-        identity = digest(message)
+        brief_digest, digest = digests(message)
         if entry.step == Step.ARRIVED:
             entry = first_seen(listing, entry, status)
-        entry = entry._replace(digest=copy_key(message, identity))
+        entry = entry._replace(digest=copy_key(message, digest))
         if entry.step == Step.OLD_JUNK or listing.folder.role in ("sent", "drafts"):
             listing.update(entry._replace(step=Step.SETTLED))
             return True
 
-        delivery = self._teacher.delivery(self._user, identity)
+        delivery = self._teacher.delivery(self._user, brief_digest)
         verdict = delivery.score.verdict if delivery else stamped_verdict(message)
         sighting = self.sighting(listing, entry)._replace(verdict=verdict)
         if entry.step == Step.ARRIVED:

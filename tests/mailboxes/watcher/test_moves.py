@@ -134,6 +134,17 @@ def test_the_delivery_record_outranks_a_verdict_in_the_file(site):
     assert taught(site) == ["spam move"]
 
 
+def test_long_mail_finds_its_own_delivery_record_and_not_that_of_a_copy_with_a_footer(site):
+    direct = MESSAGE + b"a line\n" * 20_000
+    listed = direct + b"sent through a list\n"
+    site.record_delivery(direct, "spam")
+    site.record_delivery(listed, "ham")
+    for message in (direct, listed):
+        site.ana.put(".Junk", message, flags="")
+    site.settle()
+    assert (site.taught(direct), site.taught(listed)) == ([], ["spam move"])
+
+
 def test_mail_that_we_called_spam_is_no_rescue_for_lying_in_the_inbox(site):
     site.ana.put("", CALLED_SPAM, flags="S", age=30 * DAY)
     assert taught(site) == []

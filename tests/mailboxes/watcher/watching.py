@@ -10,7 +10,7 @@ from spamd.engine.users import Directory
 from spamd.errors import UnavailableError
 from spamd.labels import Score, Verdict
 from spamd.mailboxes.watcher import Watcher
-from spamd.message.digest import digest
+from spamd.message.digest import brief_digest, digest
 from spamd.settings import settings_from
 from spamd.store.deliveries import Delivery
 from tests.support import mail
@@ -88,8 +88,9 @@ class Watching:
 
     def record_delivery(self, message, verdict):
         score = Score(Verdict(verdict), 0.5, 0.0)
+        delivery = Delivery(ANA, brief_digest(message), score, time.time())
         with self._lock:
-            self.trainer.deliveries.record([Delivery(ANA, digest(message), score, time.time())])
+            self.trainer.deliveries.record([delivery])
 
     @property
     def lessons(self):
