@@ -27,22 +27,21 @@ def plain_chunks(message: bytes, start: Py_ssize_t, end: Py_ssize_t) -> Iterator
         yield lines.read().replace(b"\r", b" ")
 
 
-def last_lines(message: bytes, start: Py_ssize_t, wanted: Py_ssize_t) -> Py_ssize_t:
-    """Where the last so many lines that are not blank start, but not before `start`."""
+def plain_ending(message: bytes, start: Py_ssize_t, size: Py_ssize_t) -> bytes:
+    """The last so many bytes after `start`, not counting white space, controls or `>`."""
     data = cython.cast(p_const_uchar, message)
-    has_text: cython.bint = False
-    at: Py_ssize_t
-    for at in range(len(message) - 1, max(start, 0) - 1, -1):
+    buffer = bytearray(size)
+    out = cython.cast(p_uchar, buffer)
+    room: Py_ssize_t = size
+    at: Py_ssize_t = len(message)
+    while room and at > max(start, 0):
+        at -= 1
         if at & (CHUNK - 1) == 0:
             pause()
-        if data[at] == ord("\n"):
-            wanted -= has_text
-            has_text = False
-            if wanted == 0:
-                return at + 1
-        elif data[at] > ord(" "):
-            has_text = True
-    return start
+        if data[at] > ord(" ") and data[at] != ord(">"):
+            room -= 1
+            out[room] = data[at]
+    return out[room:size]
 
 
 def decoded_chunks(message: bytes, start: int, end: int, encoding: bytes) -> Iterator[bytes]:

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from hashlib import sha256
 from itertools import chain
 
-from spamd.message.body import last_lines, plain_chunks
+from spamd.message.body import plain_chunks, plain_ending
 from spamd.message.header import first_values
 from spamd.message.stamp import split_as_stamped
 
 IDENTIFYING_FIELDS = (b"message-id", b"from", b"date", b"subject")
 DIGEST_BYTES = 16
-BRIEF_LAST_LINES = 100
+ENDING_BYTES = 4096
 
 
 def digest(message: bytes) -> bytes:
@@ -20,7 +20,7 @@ def digest(message: bytes) -> bytes:
 
 
 def brief_digest(message: bytes) -> bytes:
-    """Of the body's first chunk and last lines. It names a delivery, which mail waits for."""
+    """Of the body's first chunk and its ending. It names a delivery, which mail waits for."""
     return next(digests(message))
 
 
@@ -33,9 +33,7 @@ def digests(message: bytes) -> Iterator[bytes]:
     whole.update(next(chunks, b""))
     brief = whole.copy()
     if second := next(chunks, b""):
-        tail = last_lines(message, body_start, BRIEF_LAST_LINES)
-        for chunk in plain_chunks(message, tail, len(message)):
-            brief.update(chunk)
+        brief.update(plain_ending(message, body_start, ENDING_BYTES))
     yield brief.digest()[:DIGEST_BYTES]
     for chunk in chain([second], chunks):
         whole.update(chunk)

@@ -6,7 +6,6 @@ from cython import Py_ssize_t, p_const_uchar
 from cython.cimports.libc.string import memchr
 
 from spamd.message import budgets
-from spamd.message.body import last_lines
 from spamd.message.charsets import UNKNOWN, codec_for
 from spamd.message.excerpts import excerpt
 from spamd.message.header import fields, first_values, split_header
@@ -155,7 +154,7 @@ class Walk:
                 continue
             self.find_end(part)
             if crowded:
-                self.find_delimiter(last_lines(self.message, self.line_start, budgets.LAST_LINES))
+                self.find_delimiter(max(self.line_start, last_lines(self.message)))
             while self.depth >= 0 and self.closes:
                 self.close_from(self.depth)
                 self.find_delimiter(self.line_end)
@@ -225,3 +224,21 @@ class Walk:
 def find(data: p_const_uchar, byte: cython.int, at: Py_ssize_t, end: Py_ssize_t) -> Py_ssize_t:
     found = cython.cast(p_const_uchar, memchr(data + at, byte, end - at))
     return found - data if found else end
+
+
+@cython.cfunc
+def last_lines(message: bytes) -> Py_ssize_t:
+    """Where the last lines that are not blank start."""
+    data = cython.cast(p_const_uchar, message)
+    wanted: Py_ssize_t = budgets.LAST_LINES
+    has_text: cython.bint = False
+    at: Py_ssize_t
+    for at in range(len(message) - 1, -1, -1):
+        if data[at] == ord("\n"):
+            wanted -= has_text
+            has_text = False
+            if wanted == 0:
+                return at + 1
+        elif data[at] > ord(" "):
+            has_text = True
+    return 0

@@ -78,14 +78,14 @@ def test_l4_the_body_and_each_identifying_field_count():
 
 @settings(max_examples=50)
 @given(any_mail)
-def test_l10_relaying_keeps_the_brief_digest_whatever_the_last_lines_are(ending):
+def test_l10_relaying_keeps_the_brief_digest_however_the_body_ends(ending):
     message = HEADER + b"\n" + b"a line\n" * 10_000 + ending
     assert brief_digest(sent(repaired(message))) == brief_digest(message) != digest(message)
 
 
 def test_the_brief_digest_leaves_out_only_the_middle_of_a_long_body():
     filler = b"a line\n" * 10_000
-    message = b"Subject: 1\n\n2\n" + filler + b"3\n" + filler + b"4\n" + b"a line\n\n" * 99
+    message = b"Subject: 1\n\n2\n" + filler + b"3\n" + filler + b"4\n" + b"> abcd\n\n" * 1023
     others = [message.replace(b"%d" % number, b"x") for number in range(1, 5)]
     same = [brief_digest(other) == brief_digest(message) for other in others]
     assert same == [False, False, True, False]

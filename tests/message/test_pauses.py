@@ -66,15 +66,16 @@ def test_a_long_text_with_few_accents_is_no_long_step(monkeypatch):
     assert within(0.005, read_zones, message).text.endswith("café".encode())
 
 
-def test_the_brief_digest_takes_as_many_steps_for_any_number_of_lines(monkeypatch):
-    small, large = (b"\n" + b"AAAA\n" * 2**power for power in (16, 20))
-    assert pauses_in(small, monkeypatch, brief_digest) == pauses_in(
-        large, monkeypatch, brief_digest
+@pytest.mark.parametrize("unit", [b"AAA\n", b"AAAA"], ids=["lines", "one line"])
+def test_the_brief_digest_takes_no_more_steps_for_a_longer_body(monkeypatch, unit):
+    small, large = (
+        pauses_in(b"\n" + unit * 2**power, monkeypatch, brief_digest) for power in (16, 20)
     )
+    assert small == large
 
 
-def test_the_brief_digest_pauses_in_a_long_last_line(monkeypatch):
-    assert pauses_in(b"\n" + b"A" * 2**20, monkeypatch, brief_digest) >= 2 * 16
+def test_the_search_for_an_ending_pauses_at_least_once_in_64_kb(monkeypatch):
+    assert pauses_in(b"\na" + b">" * 2**20, monkeypatch, brief_digest) >= 16
 
 
 def test_the_interpreter_gets_control_in_a_pause():
